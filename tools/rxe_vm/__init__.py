@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Boot a Debian guest that has a software RDMA device, and run a command in it."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+DATA = PACKAGE / "data"
+CHECKOUT = PACKAGE.parent.parent

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Recognise trouble in the lines of a kernel's console."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .errors import Status
+from .guest.kmsg import ALLOW_BEGIN, ALLOW_END
+
+_PREFIX = re.compile(r"^(\[ *\d+\.\d+\] ?)?(\[ *[TC]\d+\] )?")
+
+# The first match decides. KASAN, lockdep, list and object debugging and
+# sleeping in atomic context all begin their reports with BUG: or WARNING:.
+_SIGNS = (
+    (Status.KERNEL_PANIC, r"Kernel panic - "),
+    (Status.KERNEL_HANG, r"INFO: task .* blocked (in I/O wait )?for more than"),
+    (Status.KERNEL_HANG, r"(watchdog: )?BUG: (soft|workqueue) lockup"),
+    (Status.KERNEL_HANG, r"(rcu: )?INFO: rcu_\w+ (self-)?detected (expedited )?stall"),
+    (Status.KERNEL_WARNING, r"(WARNING|BUG|UBSAN|Oops): |BUG \S+ \(.*\): |kernel BUG at "),
+    (Status.KERNEL_WARNING, r"INFO: trying to register non-static key"),
+    (Status.KERNEL_WARNING, r"kmemleak: \d+ new suspected memory leaks"),
+    (Status.KERNEL_WARNING, r"unregister_netdevice: waiting for "),
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Status
+    line: str
+
+
+class Watcher:
+    """Judges console lines in order. Warnings can be allowed; panics and hangs cannot."""
+
+    def __init__(self, allowed: Iterable[str] = ()) -> None:
+        self._allowed = list(allowed)
+
+    def judge(self, line: str) -> Finding | None:
+        text = _PREFIX.sub("", line.rstrip("\r\n"))
+        if text.startswith(ALLOW_BEGIN):
+            self._allowed.append(text.removeprefix(ALLOW_BEGIN))
+        elif text.startswith(ALLOW_END) and text.removeprefix(ALLOW_END) in self._allowed:
+            self._allowed.remove(text.removeprefix(ALLOW_END))
+
+        status = next((status for status, sign in _SIGNS if re.match(sign, text)), None)
+        if status is None:
+            return None
+        if status is Status.KERNEL_WARNING and any(re.search(p, text) for p in self._allowed):
+            return None
+        return Finding(status, text)

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The debug kernel: Debian's newest source, built with KUnit and the runtime checkers."""
+
+from pathlib import Path
+
+from . import DATA, cache, kernel_source, rootfs, sandbox
+from .progress import step
+
+
+def options() -> list[str]:
+    lines = (DATA / "debug.config").read_text().splitlines()
+    return sorted(line for line in lines if line.startswith(("CONFIG_", "# CONFIG_")))
+
+
+def build() -> Path:
+    """Return a folder that is laid out like Debian's kernel packages, unpacked."""
+    source = kernel_source.fetch()
+    version = (source / "version").read_text().strip()
+
+    def compile_into(folder: Path) -> None:
+        command = sandbox.command(
+            rootfs.with_packages(rootfs.package_list("kernel-build")),
+            sandbox.script("build-debug-kernel.sh"),
+            read={"/mnt/source": source},
+            write={"/mnt/out": folder},
+        )
+        step(f"building the debug kernel from Linux {version} (once, about 30 CPU minutes)", command)
+
+    return cache.entry("debug-kernel", [version, options()], compile_into)

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build the checkout's modules for a guest's kernel, in a copy that lives in the cache."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import CHECKOUT, cache, rootfs, sandbox
+from .errors import Failure
+from .kernel import Kernel
+from .progress import say
+
+
+def _sources(top: Path) -> set[Path]:
+    found = set()
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if name[0] != "." and name != "build"]
+        for name in names:
+            generated = name.startswith(".") or name.endswith(".mod.c")
+            if not generated and (name == "Kbuild" or name.endswith((".c", ".h", ".def"))):
+                found.add(Path(folder, name).relative_to(top))
+    return found
+
+
+def _differences(copy: Path) -> Iterator[tuple[Path, bytes | None]]:
+    """Yield each file of the copy that is out of date, with its new contents if it has any."""
+    wanted = _sources(CHECKOUT)
+    for name in _sources(copy) - wanted:
+        yield copy / name, None
+    for name in wanted:
+        contents = (CHECKOUT / name).read_bytes()
+        if not (copy / name).exists() or (copy / name).read_bytes() != contents:
+            yield copy / name, contents
+
+
+def _make(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> None:
+    wants_sparse = any(argument.startswith("C=") for argument in arguments)
+    command = sandbox.command(
+        rootfs.with_packages(["sparse"] if wants_sparse else []),
+        sandbox.script("build-modules.sh", kernel.release, *arguments),
+        read={"/mnt/kernel": kernel.files, "/mnt/boot": kernel.boot},
+        write={"/mnt/build": folder},
+    )
+    say(f"building the driver for Linux {kernel.release}")
+    if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+        raise Failure(f"the driver does not build for Linux {kernel.release}")
+
+
+@contextmanager
+def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) -> Iterator[Path]:
+    """Yield the files to lay over /lib/modules/RELEASE. They hold still until the block ends."""
+    if not (CHECKOUT / "Kbuild").exists():
+        raise Failure(f"{CHECKOUT} has no Kbuild; --driver stock runs the kernel's own rxe")
+    arguments = [*(["RXE_CAPS_TESTS=y"] if tests else []), *make_arguments]
+    folder = cache.locate("build", [str(CHECKOUT), kernel.boot.name, arguments])
+    current = folder / "current"
+    with cache.locked(folder):
+        for path, contents in _differences(folder / "src"):
+            current.unlink(missing_ok=True)
+            if contents is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(contents)
+        if make_arguments or not current.exists():
+            _make(kernel, folder, arguments)
+            current.touch()
+        yield folder / "install"
+
+
+def install(kernel: Kernel, destination: Path, *, tests: bool) -> None:
+    with built(kernel, tests=tests) as files:
+        shutil.copytree(files, destination)

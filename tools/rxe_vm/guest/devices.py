@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""RDMA devices: adding them, and reading their GIDs and counters."""
+
+from contextlib import suppress
+from ipaddress import IPv6Address
+from pathlib import Path
+
+from .shell import run, wait_for
+
+
+def _port(device: str) -> Path:
+    return Path("/sys/class/infiniband", device, "ports/1")
+
+
+def add(device: str, netdev: str) -> None:
+    run("rdma", "link", "add", device, "type", "rxe", "netdev", netdev)
+
+
+def gid_index(device: str, address: str) -> int:
+    """Return the index of an IP address's GID, which the core adds a moment after the device."""
+    gid = IPv6Address(address if ":" in address else f"::ffff:{address}")
+
+    def find() -> int | None:
+        for entry in sorted((_port(device) / "gids").iterdir(), key=lambda entry: int(entry.name)):
+            with suppress(OSError):
+                if IPv6Address(entry.read_text().strip()) == gid:
+                    return int(entry.name)
+        return None
+
+    return wait_for(f"{device} to have a GID for {address}", find)
+
+
+def counters(device: str) -> dict[str, int]:
+    """Return the port's counters as they are now."""
+    folder = _port(device) / "hw_counters"
+    # Otherwise the core answers from a copy that may be 10 ms old.
+    (folder / "lifespan").write_text("0")
+    return {file.name: int(file.read_text()) for file in folder.iterdir() if file.name != "lifespan"}

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run programs and wait for things, with errors that say what went wrong."""
+
+import shlex
+import subprocess
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class GuestError(Exception):
+    """A step in the guest failed."""
+
+
+def run(*argv: str, stdin: str = "") -> str:
+    """Return a program's output."""
+    result = subprocess.run(argv, input=stdin, capture_output=True, text=True, check=False)
+    if result.returncode:
+        said = (result.stdout + result.stderr).strip()
+        raise GuestError(f"{shlex.join(argv)} exited with {result.returncode}: {said}")
+    return result.stdout
+
+
+def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 30) -> T:
+    """Return the first result of probe that is neither None nor False."""
+    deadline = time.monotonic() + seconds
+    while (result := probe()) is None or result is False:
+        if time.monotonic() > deadline:
+            raise GuestError(f"waited {seconds:g} s for {what}")
+        time.sleep(0.02)
+    return result

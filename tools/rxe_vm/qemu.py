@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0
+"""QEMU's command line and process."""
+
+import secrets
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .kernel import Kernel
+
+PROGRAM = "qemu-system-x86_64"
+
+# Under TCG, the string and carry-less multiply instructions of newer models
+# make copies and CRCs several times slower.
+ACCELERATORS = {
+    "kvm": ["-accel", "kvm", "-cpu", "host"],
+    "tcg": ["-accel", "tcg,thread=multi", "-cpu", "Nehalem"],
+}
+
+KERNEL_ARGUMENTS = (
+    "console=ttyS0 loglevel=5 printk.time=1 printk.devkmsg=on log_buf_len=4M",
+    "panic=-1 oops=panic sysrq_always_enabled",
+    "mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests",
+    # A busy host makes a guest's clocks jump. That is no fault of the guest's.
+    "no_timer_check tsc=reliable watchdog_thresh=30 rcupdate.rcu_cpu_stall_timeout=60",
+    "workqueue.watchdog_thresh=120",
+)
+
+
+@dataclass(frozen=True)
+class Share:
+    folder: Path
+    writable: bool
+
+
+@dataclass(frozen=True)
+class Hardware:
+    cpus: int = 2
+    memory_mib: int = 2048
+    e1000: bool = False
+    eth0_fd: int | None = None
+
+
+def _quote(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def machine(
+    kernel: Kernel, accelerator: str, hardware: Hardware, console: Path, append: Sequence[str]
+) -> list[str]:
+    """Return the command for a machine that has only a console."""
+    return [
+        PROGRAM,
+        *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
+        *ACCELERATORS[accelerator],
+        *("-smp", str(hardware.cpus), "-m", f"{hardware.memory_mib}M"),
+        *("-kernel", str(kernel.boot / "vmlinuz"), "-initrd", str(kernel.boot / "initramfs")),
+        *("-append", " ".join([*KERNEL_ARGUMENTS, *append])),
+        *("-chardev", f"file,id=console,path={_quote(console)}", "-serial", "chardev:console"),
+        *("-device", "virtio-rng-pci"),
+    ]
+
+
+def disk(image: Path) -> list[str]:
+    """Attach an image. What the guest writes to it is thrown away."""
+    return ["-drive", f"file={_quote(image)},format=raw,if=virtio,snapshot=on"]
+
+
+def share(tag: str, what: Share) -> list[str]:
+    options = "security_model=none,multidevs=remap" + ("" if what.writable else ",readonly=on")
+    return [
+        *("-fsdev", f"local,id={tag},path={_quote(what.folder)},{options}"),
+        *("-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"),
+    ]
+
+
+def ports(files: Sequence[Path]) -> list[str]:
+    """Give the guest a serial port that writes to each file, and is named after it."""
+    argv = ["-device", "virtio-serial-pci"]
+    for file in files:
+        argv += ["-chardev", f"file,id={file.name},path={_quote(file)}"]
+        argv += ["-device", f"virtserialport,chardev={file.name},name={file.name}"]
+    return argv
+
+
+def network(hardware: Hardware) -> list[str]:
+    """Put the guest's NICs on a hub that leads nowhere, or only to the given socket."""
+    argv = []
+    for index, model in enumerate(["virtio-net-pci", *(["e1000"] if hardware.e1000 else [])]):
+        argv += ["-netdev", f"hubport,id=eth{index},hubid=0"]
+        device = f"{model},netdev=eth{index},romfile="
+        if hardware.eth0_fd is not None:
+            device += ",mac=52:54:" + secrets.token_bytes(4).hex(":")
+        argv += ["-device", device]
+    if hardware.eth0_fd is not None:
+        argv += ["-netdev", f"socket,id=cable,fd={hardware.eth0_fd}"]
+        argv += ["-netdev", "hubport,id=uplink,hubid=0,netdev=cable"]
+    return argv
+
+
+@contextmanager
+def running(
+    argv: Sequence[str], log: Path, fds: Sequence[int] = ()
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Start QEMU. It outlives neither the block nor this process."""
+    with (
+        log.open("wb") as messages,
+        subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *argv],
+            stdin=subprocess.DEVNULL,
+            stdout=messages,
+            stderr=messages,
+            pass_fds=fds,
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian root trees: each serves as a sandbox on the host and as a guest's disk."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import DATA, cache, sandbox
+from .progress import output, step
+
+SUITE = "trixie"
+BACKPORTS = f"{SUITE}-backports"
+DEFAULT_MIRROR = "http://deb.debian.org/debian"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+FREE_DISK_MIB = 4096
+
+DPKG_OPTIONS = (
+    "force-unsafe-io",
+    "path-exclude=/usr/share/man/*",
+    "path-exclude=/usr/share/locale/*",
+)
+
+
+def package_list(name: str) -> list[str]:
+    lines = (DATA / f"{name}.packages").read_text().splitlines()
+    return sorted(word for line in lines for word in line.partition("#")[0].split())
+
+
+def base() -> Path:
+    """Return the tree that every other starts from."""
+    packages = package_list("base")
+    mirror = os.environ.get("RXE_VM_MIRROR") or DEFAULT_MIRROR
+
+    def build(folder: Path) -> None:
+        mmdebstrap: list[str | Path] = [
+            "mmdebstrap",
+            "--mode=root",
+            "--variant=apt",
+            "--architectures=amd64",
+            "--verbose",
+            f"--include={','.join(packages)}",
+            '--aptopt=APT::Install-Recommends "false"',
+            '--aptopt=Acquire::Languages "none"',
+            '--aptopt=Acquire::Retries "3"',
+            *(f"--dpkgopt={option}" for option in DPKG_OPTIONS),
+            # Debian's kernel headers name each other by absolute path.
+            '--customize-hook=rmdir "$1/usr/src" && ln -s /mnt/kernel/usr/src "$1/usr/src"',
+            '--customize-hook=touch "$1/etc/hosts" && mkdir -p "$1/usr/lib/modules"',
+            SUITE,
+            folder / "root",
+            *(f"deb [signed-by={KEYRING}] {mirror} {suite} main" for suite in (SUITE, BACKPORTS)),
+        ]
+        step(f"installing Debian {SUITE} for the guest (once)", sandbox.as_root(mmdebstrap))
+
+    return cache.entry("base", [SUITE, mirror, packages], build) / "root"
+
+
+def with_packages(names: Iterable[str]) -> Path:
+    """Return a tree that has these packages as well."""
+    parent = base()
+    packages = sorted(set(names) - set(package_list("base")))
+    if not packages:
+        return parent
+
+    def build(folder: Path) -> None:
+        root = folder / "root"
+        output(sandbox.as_root(["cp", "--archive", "--reflink=auto", parent, root]))
+        shown = " ".join(packages[:4]) + (" ..." if len(packages) > 4 else "")
+        install = sandbox.script("install-packages.sh", *packages)
+        step(f"installing {shown} (once)", sandbox.command(root, install, privileged=True))
+
+    return cache.entry("tree", [parent.parent.name, packages], build) / "root"
+
+
+def disk_image(root: Path) -> Path:
+    """Return an ext4 image of a tree."""
+
+    def build(folder: Path) -> None:
+        image = folder / "root.img"
+        image.touch()
+        command = sandbox.command(
+            root,
+            sandbox.script("make-disk.sh", "/mnt/tree", "/mnt/out/root.img", str(FREE_DISK_MIB)),
+            read={"/mnt/tree": root},
+            write={"/mnt/out": folder},
+            privileged=True,
+        )
+        step("making the guest's disk (once)", command)
+
+    return cache.entry("disk", root.parent.name, build) / "root.img"

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run the guest's programs on the host, at native speed, in a chroot."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import DATA
+from .progress import Argv
+
+Mounts = Mapping[str, Path]
+
+
+def as_root(argv: Argv) -> Argv:
+    if os.geteuid() == 0:
+        return argv
+    return ["sudo", "--preserve-env=http_proxy,https_proxy,no_proxy", "--", *argv]
+
+
+def command(
+    root: Path,
+    argv: Argv,
+    *,
+    read: Mounts | None = None,
+    write: Mounts | None = None,
+    privileged: bool = False,
+) -> Argv:
+    """Return the host command that runs argv in root.
+
+    read and write map mount points under /mnt to host folders. Unless it is
+    privileged, argv runs as the calling user, who then owns what it writes.
+    """
+    user = "0:0" if privileged else f"{os.getuid()}:{os.getgid()}"
+    mounts: list[str | Path] = []
+    for mode, table in (("ro", read), ("rw", write)):
+        for target, source in (table or {}).items():
+            mounts += [mode, source, target]
+    unshare = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
+    return as_root([*unshare, "sh", DATA / "enter.sh", root, user, *mounts, "--", *argv])
+
+
+def script(name: str, *args: str) -> Argv:
+    """Return the command that runs one of the scripts in data/, inside a sandbox."""
+    return ["sh", "-eu", f"/mnt/data/{name}", *args]
