@@ -8,7 +8,7 @@ shift
 
 # BTF needs pahole, and nothing in a guest reads it.
 make --silent -j"$(nproc)" -C "/mnt/kernel/usr/src/linux-headers-$release" M=/mnt/build/src \
-	CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules
+	CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 "$@" modules
 
 stage=/tmp/lib/modules/$release
 mkdir -p "$stage/updates"

@@ -6,11 +6,17 @@ release=$1
 modules=/mnt/out/lib/modules/$release
 cd /mnt/out || exit
 
+packaged=/mnt/kernel/usr/lib/modules/$release
 mkdir -p "$modules"
-cp -r "/mnt/kernel/usr/lib/modules/$release/kernel" \
-	"/mnt/kernel/usr/lib/modules/$release"/modules.* "$modules"
-cp -L "/mnt/kernel/boot/vmlinuz-$release" vmlinuz
-cp -L "/mnt/kernel/boot/config-$release" "$modules/config"
+cp -r "$packaged/kernel" "$packaged"/modules.* "$modules"
+# Debian's recent packages keep the image beside the modules.
+if [ -e "$packaged/vmlinuz" ]; then
+	cp "$packaged/vmlinuz" vmlinuz
+	cp "$packaged/config" "$modules/config"
+else
+	cp "/mnt/kernel/boot/vmlinuz-$release" vmlinuz
+	cp "/mnt/kernel/boot/config-$release" "$modules/config"
+fi
 if [ -d /mnt/kernel/gcov ]; then
 	cp -r /mnt/kernel/gcov "$modules"
 fi
