@@ -24,7 +24,13 @@ def _kvm_boots(kernel: Kernel) -> bool:
     with tempfile.TemporaryDirectory(prefix="rxe-vm-") as folder:
         console = Path(folder, "console")
         console.touch()
-        init = ["rdinit=/bin/busybox", "--", "sh", "-c", f'"echo {PROBE_WORD}; /bin/busybox reboot -f"']
+        init = [
+            "rdinit=/bin/busybox",
+            "--",
+            "sh",
+            "-c",
+            f'"echo {PROBE_WORD}; /bin/busybox reboot -f"',
+        ]
         argv = qemu.machine(kernel, "kvm", qemu.Hardware(memory_mib=1024), console, init)
         with (
             qemu.running(argv, Path(folder, "qemu")) as process,

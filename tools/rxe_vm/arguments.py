@@ -149,6 +149,7 @@ def _add_watching(run: argparse.ArgumentParser) -> None:
         metavar="REGEX",
         help="tolerate kernel warnings whose first line matches; may be repeated",
     )
+    add("--check-leaks", action="store_true", help="run kmemleak after the command")
     add("--console-log", type=Path, metavar="FILE", help="save the console here, even on success")
 
 
@@ -177,4 +178,6 @@ def parse() -> argparse.Namespace:
     args = parser.parse_args()
     if args.action == "run" and args.driver == "stock" and (args.profile or args.cap):
         run.error("stock rxe has no profiles or caps")
+    if args.action == "run" and args.check_leaks and args.kernel != "debug":
+        run.error("--check-leaks needs --kernel debug")
     return args

@@ -32,6 +32,7 @@ def _run(args: argparse.Namespace) -> int:
         hardware=qemu.Hardware(args.cpus, args.memory, args.e1000, args.eth0_fd),
         timeout=args.timeout,
         allowed_warnings=args.allow_warning,
+        check_leaks=args.check_leaks,
         console_log=args.console_log,
     )
     return run.run(request)

@@ -24,6 +24,8 @@ def build() -> Path:
             read={"/mnt/source": source},
             write={"/mnt/out": folder},
         )
-        step(f"building the debug kernel from Linux {version} (once, about 30 CPU minutes)", command)
+        step(
+            f"building the debug kernel from Linux {version} (once, about 30 CPU minutes)", command
+        )
 
     return cache.entry("debug-kernel", [version, options()], compile_into)

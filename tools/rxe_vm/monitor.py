@@ -16,7 +16,8 @@ POLL_SECONDS = 0.05
 BOOT_SECONDS = 300
 # How long a guest in trouble gets to finish printing its stack traces.
 GRACE_SECONDS = 5
-TIMEOUT_GRACE_SECONDS = 15
+# The agent times the command. This is for a guest too stuck to, and covers a leak check.
+TIMEOUT_GRACE_SECONDS = 60
 
 _WHAT = {
     Status.KERNEL_PANIC: "the kernel panicked",

@@ -17,7 +17,16 @@ from .monitor import Monitor
 from .progress import say
 
 # A share appears at its own path, where it must not hide the guest's system.
-SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/run/rxe-vm", "/sys", "/usr/bin", "/usr/lib", "/usr/sbin")
+SYSTEM_FOLDERS = (
+    "/dev",
+    "/etc",
+    "/proc",
+    "/run/rxe-vm",
+    "/sys",
+    "/usr/bin",
+    "/usr/lib",
+    "/usr/sbin",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Request:
     hardware: qemu.Hardware
     timeout: float | None
     allowed_warnings: Sequence[str]
+    check_leaks: bool
     console_log: Path | None
 
 
@@ -70,6 +80,7 @@ def _write_job(
         "links": request.links,
         "e1000": request.hardware.e1000,
         "timeout": request.timeout,
+        "check_leaks": request.check_leaks,
     }
     (folder / "job.json").write_text(json.dumps(job))
 

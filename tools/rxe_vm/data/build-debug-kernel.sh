@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Builds /mnt/source/linux.tar.xz with debug.config into /mnt/out, laid out as
 # Debian's kernel packages are.
 

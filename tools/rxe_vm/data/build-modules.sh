@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: build-modules.sh RELEASE [MAKE_ARGUMENT]...
 # Builds /mnt/build/src. Leaves the modules, and an index that prefers them to
 # the kernel's own, in /mnt/build/install.

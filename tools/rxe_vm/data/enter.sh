@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: enter.sh ROOT UID:GID [ro|rw SOURCE TARGET]... -- COMMAND...
 # Runs as root in private mount and PID namespaces, which take the mounts with them.
 set -eu

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: fetch-kernel.sh SUITE PACKAGE...
 # Unpacks kernel packages, and the linux-* packages that they need, into /mnt/out.
 # Installing them would bring in an initramfs generator and run it.

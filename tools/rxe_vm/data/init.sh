@@ -1,5 +1,6 @@
 #!/bin/busybox sh
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
 # Process 1 of a guest: mounts the disks and the run's folder, and starts the agent.
 set -eu
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: install-packages.sh PACKAGE...
 
 # Packages must not start their daemons on the host.

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: make-bootable.sh RELEASE
 # Turns the kernel in /mnt/kernel into vmlinuz, initramfs and modules.img in /mnt/out.
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Usage: make-disk.sh FOLDER IMAGE FREE_MIB
 
 used=$(du --summarize --block-size=1M "$1" | cut -f1)

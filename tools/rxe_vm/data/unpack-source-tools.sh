@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
 # Takes the scripts that the tests and linters run out of the kernel's tarball.
 
 cd /mnt/out || exit

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import devices, kmsg, network
+from . import devices, kmemleak, kmsg, network
 from .shell import GuestError, run, wait_for
 
 RUN = Path("/run/rxe-vm")
@@ -90,8 +90,9 @@ def _open_port(name: str) -> int:
     return os.open(f"/dev/{wait_for(f'the {name} port', find)}", os.O_WRONLY)
 
 
-def _relay(ports: dict[int, int], sources: list[int]) -> None:
-    for source in sources:
+def _relay(ports: dict[int, int]) -> None:
+    """Copy what waits in each pipe to its port."""
+    for source in select.select(ports, [], [], 0)[0]:
         # As much as a pipe can hold, so that one pass empties it.
         data = os.read(source, 1 << 20)
         while data:
@@ -116,7 +117,7 @@ def _run_command(job: Job, env: dict[str, str]) -> Job:
     deadline = time.monotonic() + (job["timeout"] or float("inf"))
     while time.monotonic() < deadline:
         ready = select.select([exited, *ports], [], [], 1)[0]
-        _relay(ports, [fd for fd in ready if fd in ports])
+        _relay(ports)
         if exited in ready:
             status = process.wait()
             return {"status": status if status >= 0 else 128 - status}
@@ -138,6 +139,8 @@ def main() -> None:
         result: Job = {"error": "\n".join([str(error), *logged[-5:]])}
     else:
         result = _run_command(job, env)
+        if job["check_leaks"] and "status" in result:
+            Path("/dev/console").write_text(kmemleak.scan())
     (RUN / "result.json").write_text(json.dumps(result))
 
 

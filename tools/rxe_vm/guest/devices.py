@@ -35,4 +35,6 @@ def counters(device: str) -> dict[str, int]:
     folder = _port(device) / "hw_counters"
     # Otherwise the core answers from a copy that may be 10 ms old.
     (folder / "lifespan").write_text("0")
-    return {file.name: int(file.read_text()) for file in folder.iterdir() if file.name != "lifespan"}
+    return {
+        file.name: int(file.read_text()) for file in folder.iterdir() if file.name != "lifespan"
+    }
