@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The demo, and the options of rxe-vm that reach the driver."""
+
+import re
+import subprocess
+
+from rxe_vm import CHECKOUT
+
+
+def call(*argv):
+    return subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
+
+
+def test_demo_shows_the_paths_that_rw_c_takes():
+    result = call("make", "demo")
+    assert result.returncode == 0, result.stderr
+    rows = [re.split(r"  +", line.strip()) for line in result.stdout.splitlines() if "KiB" in line]
+    assert rows == [
+        ["128 KiB", "(stock rxe's)", "20", "640", "0", "verified"],
+        ["128 KiB", "max_sgl_rd=3", "20", "20", "20", "verified"],
+        ["12 KiB", "max_sgl_rd=3", "20", "60", "0", "verified"],
+        ["16 KiB", "max_sgl_rd=3", "20", "20", "20", "verified"],
+        ["128 KiB", "max_sge_rd=1", "640", "640", "0", "verified"],
+        ["128 KiB", "max_sge_rd=30 max_send_sge=30", "40", "640", "0", "verified"],
+        ["128 KiB", "max_sgl_rd=3 max_fast_reg_page_list_len=16", "40", "40", "40", "verified"],
+    ]
+
+
+def test_caps_reach_both_devices_and_stock_rxe_stays_loadable():
+    script = """
+        max_cqe() { ibv_devinfo -v -d "$1" | awk '$1 == "max_cqe:" { print $2 }'; }
+        max_cqe "$RXE_DEV"
+        max_cqe "$RXE_PEER_DEV"
+        rdma link del "$RXE_DEV"
+        rdma link del "$RXE_PEER_DEV"
+        rmmod rdma_rxe
+        modprobe --all udp_tunnel ip6_udp_tunnel
+        insmod "$RXE_STOCK_MODULE"
+        rdma link add stock type rxe netdev "$RXE_NETDEV"
+        max_cqe stock
+    """
+    options = ["--profile=rxe", "--cap=max_cqe=4095", "--cap=max_sgl_rd=8"]
+    result = call("tools/rxe-vm", "run", *options, "--", "sh", "-ec", script)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.split() == ["4095", "4095", "32767"]
+
+
+def test_unknown_cap_fails_the_set_up_and_is_named(tmp_path):
+    options = ["--cap=max_sgl=3", f"--console-log={tmp_path / 'console'}"]
+    result = call("tools/rxe-vm", "run", *options, "--", "true")
+    assert result.returncode == 125
+    assert "max_sgl" in result.stderr.partition("set-up failed")[2]
