@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A link as sysfs and the rdma tool show it."""
+
+import os
+from contextlib import contextmanager, suppress
+from functools import cache
+from ipaddress import IPv6Address
+from pathlib import Path
+
+from rxe_vm.guest import devices
+from rxe_vm.guest.shell import run, wait_for
+
+ROOT = Path("/sys/kernel/rxe_caps")
+DEVICES = Path("/sys/class/infiniband")
+# The core fills the lowest free entry, and reading all 1024 is slow under emulation.
+GIDS_SEARCHED = 16
+
+
+@cache
+def gid_of(addr):
+    """Return the GID of an IP address, as sysfs writes it."""
+    return IPv6Address(addr if ":" in addr else f"::ffff:{addr}").packed.hex(":", 2)
+
+
+class Settings:
+    """A folder with a profile, staged caps and last_error. A refused write raises OSError."""
+
+    # Lets the bench see that staged values may have changed, without reading them all.
+    writes = 0
+
+    def __init__(self, path):
+        self.path = path
+
+    def read(self, file):
+        return (self.path / file).read_text().strip()
+
+    def write(self, file, value):
+        Settings.writes += 1
+        fd = os.open(self.path / file, os.O_WRONLY)
+        try:
+            os.write(fd, value if isinstance(value, bytes) else f"{value}\n".encode())
+        finally:
+            os.close(fd)
+
+    def _cap(self, file):
+        text = self.read(file)
+        return int(text, 0) if text[0].isdigit() else text
+
+    def staged(self, cap):
+        """Return a number as an int, and a word as a str."""
+        return self._cap(f"staged/{cap}")
+
+    def stage(self, **caps):
+        for cap, value in caps.items():
+            self.write(f"staged/{cap}", value)
+
+    @property
+    def last_error(self):
+        return self.read("last_error")
+
+
+defaults = Settings(ROOT / "defaults")
+
+
+class Link(Settings):
+    """Names a link and the addresses of its netdev. The link need not exist yet."""
+
+    def __init__(self, name, netdev, addr=None, addr6=None):
+        super().__init__(ROOT / "links" / name)
+        self.name, self.netdev, self.addr, self.addr6 = name, netdev, addr, addr6
+        self.device = DEVICES / name
+        self.port = self.device / "ports/1"
+
+    def __repr__(self):
+        return f"Link({self.name} on {self.netdev})"
+
+    def exists(self):
+        return self.device.exists()
+
+    def add(self):
+        devices.add(self.name, self.netdev)
+        return self
+
+    def delete(self):
+        run("rdma", "link", "del", self.name)
+
+    def active(self, cap):
+        return self._cap(f"active/{cap}")
+
+    def commit(self, how="1"):
+        self.write("commit", how)
+
+    def apply(self, *words, **caps):
+        """For example, apply("force", profile="mlx5", max_cqe=63)."""
+        self.write("apply", " ".join([*(f"{cap}={value}" for cap, value in caps.items()), *words]))
+
+    @property
+    def violations(self):
+        return int(self.read("violations"))
+
+    def find_gid(self, addr):
+        """Return the index of an address's GID, or None."""
+        wanted = f"{gid_of(addr)}\n".encode()
+        for index in range(GIDS_SEARCHED):
+            with suppress(OSError), open(f"{self.port}/gids/{index}", "rb", buffering=0) as entry:
+                if entry.read(64) == wanted:
+                    return index
+        return None
+
+    def gid_index(self, addr=None):
+        """Wait for the GID of an address, by default the IPv4 one, and return its index."""
+        addr = addr or self.addr
+        return wait_for(f"{self.name} to have a GID for {addr}", lambda: self.find_gid(addr))
+
+    def counters(self, *names):
+        """Return the named counters, or all."""
+        if not names:
+            return devices.counters(self.name)
+        folder = self.port / "hw_counters"
+        (folder / "lifespan").write_text("0")
+        return {name: int((folder / name).read_text()) for name in names}
+
+    def counter(self, name):
+        return self.counters(name)[name]
+
+    @contextmanager
+    def counting(self, *names):
+        """Yield a dict that, once the block has ended, holds how much each counter rose in it."""
+        before, rise = self.counters(*names), {}
+        yield rise
+        rise.update({name: now - before[name] for name, now in self.counters(*names).items()})

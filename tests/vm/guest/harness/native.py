@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The few parts of libibverbs that pyverbs does not wrap."""
+
+import ctypes
+import os
+
+from pyverbs.base import PyverbsCM, PyverbsObject
+
+_library = ctypes.CDLL("libibverbs.so.1")
+
+# struct ibv_context starts with the device, 32 operations and cmd_fd.
+_CMD_FD_OFFSET = 33 * ctypes.sizeof(ctypes.c_void_p)
+
+
+def pointer(wrapper):
+    """Return the libibverbs object behind a pyverbs one, which holds it in its first field."""
+    return ctypes.c_void_p.from_address(id(wrapper) + PyverbsCM.__basicsize__).value
+
+
+def event_subject(event):
+    """Return the pointer to the QP, CQ or SRQ that an asynchronous event is about."""
+    return ctypes.c_void_p.from_address(id(event) + PyverbsObject.__basicsize__).value
+
+
+def async_fd(context):
+    cmd_fd, fd = (ctypes.c_int * 2).from_address(pointer(context) + _CMD_FD_OFFSET)
+    assert cmd_fd == context.cmd_fd, "struct ibv_context has another layout"
+    return fd
+
+
+def channel_fd(channel):
+    return ctypes.c_int.from_address(pointer(channel) + ctypes.sizeof(ctypes.c_void_p)).value
+
+
+def _multicast(verb, qp, gid):
+    if error := verb(ctypes.c_void_p(pointer(qp)), bytes.fromhex(gid.replace(":", "")), 0):
+        raise OSError(error, os.strerror(error))
+
+
+def attach_mcast(qp, gid):
+    _multicast(_library.ibv_attach_mcast, qp, gid)
+
+
+def detach_mcast(qp, gid):
+    _multicast(_library.ibv_detach_mcast, qp, gid)
