@@ -54,6 +54,8 @@ def machine(
     return [
         PROGRAM,
         *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
+        # The older board computes its interrupt routing in AML, which under KASAN takes minutes.
+        *("-machine", "q35,sata=off,smbus=off"),
         *ACCELERATORS[accelerator],
         *("-smp", str(hardware.cpus), "-m", f"{hardware.memory_mib}M"),
         *("-kernel", str(kernel.boot / "vmlinuz"), "-initrd", str(kernel.boot / "initramfs")),
