@@ -17,11 +17,45 @@ struct rxe_profile {
 	"flush=off atomic_write=off srq_resize=off "
 
 /* The first is the default. */
-#define RXE_PROFILES								\
-{ "rxe", "" },									\
-{ "mlx5", RXE_LIKE_HARDWARE							\
-  "max_qp_wr=8192 max_send_sge=30 max_recv_sge=32 max_sge_rd=30 max_sgl_rd=3 "	\
-  "max_cqe=4194303 max_srq=8388608 max_srq_wr=32767 max_srq_sge=31 "		\
-  "max_qp_rd_atom=16 max_qp_init_rd_atom=16 max_fast_reg_page_list_len=65536" },
+#define RXE_PROFILES										\
+	{ "rxe", "" },										\
+	{ "mlx5", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=8192 max_send_sge=30 max_recv_sge=32 max_sge_rd=30 max_sgl_rd=3 "		\
+	  "max_cqe=4194303 max_srq=8388608 max_srq_wr=32767 max_srq_sge=31 "			\
+	  "max_qp_rd_atom=16 max_qp_init_rd_atom=16 max_fast_reg_page_list_len=65536" },	\
+	{ "mlx4", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=16351 max_send_sge=32 max_recv_sge=32 max_sge_rd=30 "			\
+	  "max_cqe=4194303 max_srq=65472 max_srq_wr=16383 max_srq_sge=31 "			\
+	  "max_qp_rd_atom=16 max_qp_init_rd_atom=128 max_fast_reg_page_list_len=511 "		\
+	  "max_inline_data=0" },								\
+	{ "e810", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=4063 max_send_sge=13 max_recv_sge=13 max_sge_rd=13 "			\
+	  "max_cqe=1048574 max_srq=0 "								\
+	  "max_qp_rd_atom=127 max_qp_init_rd_atom=255 max_fast_reg_page_list_len=262144 "	\
+	  "max_inline_data=101 atomic_cap=none mw_type_2=off uc=off "				\
+	  "max_mcast_qp_attach=8 max_msg_sz=0x7fffffff "					\
+	  "max_mr_size=0x200000000000 page_size_cap=0x40201000" },				\
+	{ "qedr", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=32767 max_send_sge=4 max_recv_sge=4 max_sge_rd=4 "				\
+	  "max_cqe=8388480 max_srq_wr=32767 max_srq_sge=4 "					\
+	  "max_qp_rd_atom=32 max_qp_init_rd_atom=32 max_fast_reg_page_list_len=16383 "		\
+	  "max_inline_data=256 atomic_cap=glob max_mw=0 uc=off cq_resize=off "			\
+	  "max_mcast_grp=0 max_mcast_qp_attach=0 max_total_mcast_qp_attach=0" },		\
+	{ "bnxt_re", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=65405 max_send_sge=6 max_recv_sge=6 max_sge_rd=6 "				\
+	  "max_cqe=1048575 max_srq=65535 max_srq_wr=65535 max_srq_sge=6 "			\
+	  "max_qp_rd_atom=126 max_qp_init_rd_atom=126 max_fast_reg_page_list_len=512 "		\
+	  "max_inline_data=96 atomic_cap=glob max_mw=0 uc=off "					\
+	  "max_mcast_grp=0 max_mcast_qp_attach=0 max_total_mcast_qp_attach=0 "			\
+	  "max_pd=65536 max_msg_sz=0x40000000 "							\
+	  "max_mr_size=0x8000000000 page_size_cap=0x7ffff000" },				\
+	{ "minimal", RXE_LIKE_HARDWARE								\
+	  "max_qp_wr=385 max_send_sge=1 max_recv_sge=1 max_sge_rd=1 "				\
+	  "max_cqe=513 max_srq=0 "								\
+	  "max_qp_rd_atom=1 max_qp_init_rd_atom=1 max_fast_reg_page_list_len=2 "		\
+	  "max_inline_data=0 atomic_cap=none max_mw=0 uc=off cq_resize=off "			\
+	  "max_mcast_grp=0 max_mcast_qp_attach=0 max_total_mcast_qp_attach=0 "			\
+	  "max_ah=0 max_mtu=256 max_msg_sz=4096 num_comp_vectors=1 "				\
+	  "max_mr_size=4096 page_size_cap=0x1000" },
 
 #endif
