@@ -160,8 +160,8 @@ static int create_qp(const struct field *call)
 	struct ib_pd *pd = object_find(KIND_PD, arg(call, "pd"));
 	struct ib_qp_init_attr init = {
 		.event_handler = report_event,
-		.send_cq = object_find(KIND_CQ, arg(call, "cq")),
-		.recv_cq = object_find(KIND_CQ, arg(call, "cq")),
+		.send_cq = object_find(KIND_CQ, arg(call, "send_cq")),
+		.recv_cq = object_find(KIND_CQ, arg(call, "recv_cq")),
 		.srq = object_find(KIND_SRQ, arg(call, "srq")),
 		.cap.max_send_wr = arg(call, "max_send_wr"),
 		.cap.max_recv_wr = arg(call, "max_recv_wr"),
@@ -173,7 +173,7 @@ static int create_qp(const struct field *call)
 	};
 	struct ib_qp *qp;
 
-	if (!pd || !init.send_cq)
+	if (!pd || !init.send_cq || !init.recv_cq)
 		return -EBADF;
 	qp = ib_create_qp(pd, &init);
 	if (!IS_ERR(qp))
@@ -204,6 +204,8 @@ static int modify_qp(const struct field *call)
 		.ah_attr = address_of(call),
 		.path_mtu = arg(call, "path_mtu"),
 		.dest_qp_num = arg(call, "dest_qp_num"),
+		.sq_psn = arg(call, "psn"),
+		.rq_psn = arg(call, "psn"),
 		.max_rd_atomic = arg(call, "max_rd_atomic"),
 		.max_dest_rd_atomic = arg(call, "max_dest_rd_atomic"),
 		.min_rnr_timer = arg(call, "min_rnr_timer"),

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fixtures for kernel and user consumers of a device with caps. Name it in pytest_plugins."""
+
+from contextlib import ExitStack
+
+import pytest
+from pyverbs.pd import PD
+
+from . import native
+from .caps import links_with
+from .kernel_channel import Channel
+from .kernel_verbs import KernelHost
+from .link import gid_of
+from .verbs import Host
+
+
+class UserHost(Host):
+    """Adds what KernelHost has and Host lacks."""
+
+    def new_pd(self):
+        return self.keep(PD(self.ctx))
+
+    def new_mr(self):
+        return self.buffer().mr
+
+    def join(self, endpoint, group):
+        native.attach_mcast(endpoint.qp, gid_of(group))
+        membership = self.cleanup.enter_context(ExitStack())
+        membership.callback(native.detach_mcast, endpoint.qp, gid_of(group))
+        return membership
+
+
+@pytest.fixture
+def caps():
+    """The caps of the near link. A module or class overrides this."""
+    return {}
+
+
+@pytest.fixture
+def capped(caps):
+    return links_with(caps)[0]
+
+
+@pytest.fixture
+def channel(cleanup):
+    channel = Channel()
+    cleanup.callback(channel.close)
+    return channel
+
+
+@pytest.fixture
+def kernel(capped, channel):
+    return KernelHost(channel, capped)
+
+
+@pytest.fixture
+def user(capped, cleanup):
+    host = UserHost(capped)
+    cleanup.callback(host.close)
+    return host
+
+
+@pytest.fixture(params=["kernel", "user"])
+def host(request, capped):
+    """Runs the test with each kind of consumer."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def peer(caps, open_host):
+    """A user process on the far link, which has the rxe profile."""
+    return open_host(links_with(caps)[1])
