@@ -14,6 +14,7 @@ from .errors import Failure
 Argv = Sequence[str | Path]
 
 HEARTBEAT_SECONDS = 20
+STOP_SECONDS = 3
 TAIL_LINES = 40
 
 
@@ -23,6 +24,15 @@ def say(message: str) -> None:
 
 def tail(log: Path, count: int = TAIL_LINES) -> str:
     return "\n".join(log.read_text(errors="replace").splitlines()[-count:])
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        # unshare ignores SIGTERM.
+        process.kill()
 
 
 def step(title: str, argv: Argv) -> None:
@@ -41,7 +51,7 @@ def step(title: str, argv: Argv) -> None:
                     last = tail(Path(log.name), 1).strip()[:80]
                     say(f"  {time.monotonic() - start:4.0f} s  {last}")
         finally:
-            process.terminate()
+            _stop(process)
         if process.returncode:
             raise Failure(f"{title} failed:\n{tail(Path(log.name))}")
 
