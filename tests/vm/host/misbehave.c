@@ -47,8 +47,8 @@ static int __init misbehave_init(void)
 		lock_both(&first, &second);
 		lock_both(&second, &first);
 	} else if (!strcmp(fault, "leak")) {
-		/* Stale copies of a few of the pointers may hide those. */
-		for (i = 0; i < 16; i++)
+		/* The allocator keeps stale pointers to its latest objects, which hides those. */
+		for (i = 0; i < 512; i++)
 			allocate();
 	} else {
 		return -EINVAL;
