@@ -2,6 +2,7 @@
 """The rxe-vm command."""
 
 import argparse
+import platform
 import shutil
 import signal
 
@@ -9,10 +10,12 @@ from . import arguments, cache, driver, kernel, qemu, run
 from .errors import Failure, Status
 from .progress import say
 
-HOST_PROGRAMS = (qemu.PROGRAM, "mmdebstrap", "setpriv", "unshare")
+HOST_PROGRAMS = ("mmdebstrap", "setpriv", "unshare")
 
 
 def check_host() -> None:
+    if platform.machine() != "x86_64":
+        raise Failure(f"rxe-vm needs an x86-64 host, and this is {platform.machine()}")
     if missing := [program for program in HOST_PROGRAMS if not shutil.which(program)]:
         raise Failure(f"this host lacks {', '.join(missing)}; tools/install-deps installs them")
 

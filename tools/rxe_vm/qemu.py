@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import rootfs
 from .kernel import Kernel
-
-PROGRAM = "qemu-system-x86_64"
 
 # Under TCG, the string and carry-less multiply instructions of newer models
 # make copies and CRCs several times slower.
@@ -47,12 +46,28 @@ def _quote(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def _program() -> list[str]:
+    """Return the command that starts the QEMU of the guest's Debian, as the calling user.
+
+    The host's may be older than 8.1, where emulated processors often run stale
+    code after the kernel patches itself, and the guest dies of an int3.
+    """
+    usr = rootfs.with_packages(["qemu-system-x86"]) / "usr"
+    libraries = usr / "lib/x86_64-linux-gnu"
+    return [
+        *("env", f"QEMU_MODULE_DIR={libraries}/qemu"),
+        *(f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries)),
+        f"{usr}/bin/qemu-system-x86_64",
+        *("-L", f"{usr}/share/qemu", "-L", f"{usr}/share/seabios"),
+    ]
+
+
 def machine(
     kernel: Kernel, accelerator: str, hardware: Hardware, console: Path, append: Sequence[str]
 ) -> list[str]:
     """Return the command for a machine that has only a console."""
     return [
-        PROGRAM,
+        *_program(),
         *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
         # The older board computes its interrupt routing in AML, which under KASAN takes minutes.
         *("-machine", "q35,sata=off,smbus=off"),
