@@ -10,7 +10,7 @@ from . import arguments, cache, driver, kernel, qemu, run
 from .errors import Failure, Status
 from .progress import say
 
-HOST_PROGRAMS = ("mmdebstrap", "setpriv", "unshare")
+HOST_PROGRAMS = ("mmdebstrap", "mount", "setpriv", "unshare")
 
 
 def check_host() -> None:
