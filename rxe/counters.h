@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A device's counters, histograms and water marks. Counting works in any context. */
+#ifndef RXE_COUNTERS_H
+#define RXE_COUNTERS_H
+
+#include <linux/atomic.h>
+#include <linux/percpu.h>
+#include <rdma/ib_verbs.h>
+
+#define RXE_COUNTERS(X)									\
+	X(sent_pkts) X(rcvd_pkts) X(duplicate_request) X(out_of_seq_request)		\
+	X(rcvd_rnr_err) X(send_rnr_err) X(rcvd_seq_err) X(ack_deferred)			\
+	X(retry_exceeded_err) X(retry_rnr_exceeded_err) X(completer_retry_err)		\
+	X(send_err) X(link_downed) X(rdma_sends) X(rdma_recvs) X(sent_bytes)		\
+	X(rcvd_bytes) X(wr_send) X(wr_write) X(wr_read) X(wr_read_inv)			\
+	X(wr_read_sges) X(wr_reg_mr) X(wr_local_inv) X(cq_overrun)			\
+	X(srq_limit_events) X(violations) X(refused_verbs) X(remote_violations)		\
+	X(icrc_errors) X(dropped_pkts)
+
+#define RXE_COUNTER_FIELD(name)	u64 name;
+
+/* The last bucket also takes everything above it. */
+#define RXE_BUCKETS	65
+
+enum rxe_histogram { RXE_READ_SGES, RXE_POLL_BATCHES, RXE_NUM_HISTOGRAMS };
+
+/* One for each CPU. */
+struct rxe_stats {
+	RXE_COUNTERS(RXE_COUNTER_FIELD)
+	u64 histogram[RXE_NUM_HISTOGRAMS][RXE_BUCKETS];
+};
+
+/* The extremes of all of a device's queues, the MAD layer's apart. */
+struct rxe_marks {
+	atomic_t sq;
+	atomic_t rq;
+	atomic_t cq;
+	atomic_t srq;	/* INT_MAX less the low-water mark, so that it rises too */
+};
+
+#define rxe_count_add(dev, name, n)	this_cpu_add((dev)->stats->name, n)
+#define rxe_count(dev, name)		this_cpu_inc((dev)->stats->name)
+#define rxe_sample(dev, which, value) \
+	rxe_count(dev, histogram[which][min_t(u32, value, RXE_BUCKETS - 1)])
+
+/* The caller serialises @own; @all may be NULL. */
+static inline void rxe_mark_raise(u32 *own, atomic_t *all, u32 level)
+{
+	if (level <= *own)
+		return;
+
+	WRITE_ONCE(*own, level);
+	for (int seen = 0; all && seen < level && !atomic_try_cmpxchg(all, &seen, level);)
+		;
+}
+
+struct rxe_dev;
+
+u64 rxe_histogram_read(const struct rxe_dev *dev, enum rxe_histogram which, u32 bucket);
+
+extern const struct ib_device_ops rxe_counter_ops;
+
+#endif

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/netlink.h>
+#include <rdma/restrack.h>
+
+#include "details.h"
+#include "qp.h"
+#include "srq.h"
+
+struct detail {
+	const char *name;
+	u32 value;
+};
+
+static int put_details(struct sk_buff *msg, const struct detail *details, int count)
+{
+	struct nlattr *table = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+
+	if (!table)
+		return -EMSGSIZE;
+
+	for (int i = 0; i < count; i++) {
+		if (rdma_nl_put_driver_u32(msg, details[i].name, details[i].value)) {
+			nla_nest_cancel(msg, table);
+			return -EMSGSIZE;
+		}
+	}
+	nla_nest_end(msg, table);
+	return 0;
+}
+
+static int rxe_qp_details(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct rxe_qp *qp = to_rxe_qp(ibqp);
+	const struct detail details[] = {
+		{ "sq_depth", qp->sq.depth },
+		{ "sq_high_water", READ_ONCE(qp->sq.high_water) },
+		{ "rq_depth", qp->rq.ring.depth },
+		{ "rq_high_water", READ_ONCE(qp->rq.high_water) },
+	};
+
+	return put_details(msg, details, ARRAY_SIZE(details));
+}
+
+static int rxe_cq_details(struct sk_buff *msg, struct ib_cq *ibcq)
+{
+	struct rxe_cq *cq = to_rxe_cq(ibcq);
+	const struct detail details[] = {
+		{ "cq", cq->id },
+		{ "cq_high_water", READ_ONCE(cq->high_water) },
+	};
+
+	return put_details(msg, details, ARRAY_SIZE(details));
+}
+
+/* An SRQ has no low-water mark until a message asks it for a buffer. */
+static int rxe_srq_details(struct sk_buff *msg, struct ib_srq *ibsrq)
+{
+	struct rxe_srq *srq = to_rxe_srq(ibsrq);
+	u32 drained = READ_ONCE(srq->drained);
+	const struct detail details[] = {
+		{ "srq", srq->id },
+		{ "srq_depth", READ_ONCE(srq->rq.ring.depth) },
+		{ "srq_low_water", INT_MAX - drained },
+	};
+
+	return put_details(msg, details, ARRAY_SIZE(details) - !drained);
+}
+
+const struct ib_device_ops rxe_detail_ops = {
+	.fill_res_cq_entry = rxe_cq_details,
+	.fill_res_qp_entry = rxe_qp_details,
+	.fill_res_srq_entry = rxe_srq_details,
+};

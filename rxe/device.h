@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The device, as the control plane sees it: made from a constant set of caps,
+ * registered once, and unregistered through the core. These calls sleep.
+ */
+#ifndef RXE_DEVICE_H
+#define RXE_DEVICE_H
+
+#include <linux/hashtable.h>
+#include <linux/netdevice.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include "counters.h"
+#include "include/caps.h"
+
+#define RXE_PORT	1
+
+struct rxe_endpoint;
+struct rxe_record;
+
+struct rxe_dev_params {
+	const struct rxe_caps *caps;	/* with nothing left to "auto" */
+	struct net_device *ndev;	/* the owner holds it until @gone */
+	struct net *net;		/* where the device is to be visible */
+	__be64 guid;
+	struct rxe_record *record;
+	void *owner;
+	/* Called once for a device that was created, as it is freed. */
+	void (*gone)(void *owner, struct rxe_dev *dev);
+};
+
+struct rxe_dev {
+	struct ib_device ib;
+	struct rxe_caps caps;
+	struct net_device *ndev;
+	struct rxe_record *record;
+	void *owner;
+	void (*gone)(void *owner, struct rxe_dev *dev);
+
+	/* Read under RCU. */
+	struct xarray qps;
+	struct xarray regions;
+	struct xarray addresses;
+	DECLARE_HASHTABLE(members, 6);	/* of multicast groups */
+	u32 next_qpn;
+	u32 next_region;
+	u32 next_address;
+	atomic_t last_cq;		/* numbers that name them in reports */
+	atomic_t last_srq;
+	struct mutex lock;		/* guards changes to @members and @port_flags */
+
+	atomic_long_t used[RXE_NUM_CAPS];	/* of the caps that are allowances */
+	atomic_t *idle_pool_cqs;		/* by poll context and vector */
+	struct rxe_stats __percpu *stats;
+	struct rxe_marks marks;
+
+	struct rxe_endpoint *endpoint;
+	struct list_head endpoint_node;
+	struct socket *tx_socket;	/* accounts for what waits in the netdev's queues */
+	bool unplugged;			/* the netdev is going away */
+
+	bool port_active;		/* guarded by RTNL */
+	u32 port_flags;
+	atomic_t bad_pkeys;
+	atomic_t bad_qkeys;
+};
+
+static inline struct rxe_dev *to_rxe_dev(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct rxe_dev, ib);
+}
+
+int rxe_devices_init(void);
+void rxe_devices_exit(void);
+
+struct rxe_dev *rxe_device_create(const struct rxe_dev_params *params, const char **why);
+int rxe_device_register(struct rxe_dev *dev, const char *name);
+void rxe_device_unplug(struct rxe_dev *dev);
+bool rxe_device_holder(struct rxe_dev *dev, char *holder, size_t size);
+
+#endif

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/if_vlan.h>
+#include <linux/netfilter.h>
+#include <linux/netfilter_ipv4.h>
+#include <net/ipv6.h>
+#include <net/xfrm.h>
+#include <rdma/ib_cache.h>
+
+#include "compat.h"
+#include "device.h"
+#include "endpoint.h"
+#include "rx.h"
+
+enum { IPV4, IPV6, FAMILIES };
+
+struct rxe_endpoint {
+	struct list_head node;
+	struct net *net;		/* NULL once closed */
+	unsigned int users;
+	struct list_head devices;	/* read under RCU */
+	struct socket *sockets[FAMILIES];
+	struct nf_hook_ops hooks[FAMILIES];
+	bool hooked;
+};
+
+/* Guards the list and everything in it. */
+static DEFINE_MUTEX(endpoints_lock);
+static LIST_HEAD(endpoints);
+
+/* The core gives a device the addresses of the netdevs above its own too. */
+static bool owns_destination(struct rxe_dev *dev, const struct sk_buff *skb)
+{
+	struct net_device *ndev = skb->dev->flags & IFF_LOOPBACK ? NULL : skb->dev;
+	struct in6_addr source, dest;
+	const struct ib_gid_attr *gid;
+
+	/* The GID table exists only while the device is registered. */
+	if (!ib_device_try_get(&dev->ib))
+		return false;
+
+	rxe_rx_addresses(skb, &source, &dest);
+	gid = rdma_find_gid_by_port(&dev->ib, (union ib_gid *)&dest, IB_GID_TYPE_ROCE_UDP_ENCAP,
+				    RXE_PORT, ndev);
+	if (!IS_ERR(gid))
+		rdma_put_gid_attr(gid);
+	ib_device_put(&dev->ib);
+	return !IS_ERR(gid);
+}
+
+static struct rxe_dev *find_device(struct rxe_endpoint *endpoint, const struct sk_buff *skb)
+{
+	struct rxe_dev *dev;
+
+	list_for_each_entry_rcu(dev, &endpoint->devices, endpoint_node)
+		if (dev->ndev == skb->dev ||
+		    (is_vlan_dev(skb->dev) && dev->ndev == vlan_dev_real_dev(skb->dev)))
+			return dev;
+
+	list_for_each_entry_rcu(dev, &endpoint->devices, endpoint_node)
+		if (owns_destination(dev, skb))
+			return dev;
+	return NULL;
+}
+
+static void deliver(struct rxe_endpoint *endpoint, struct sk_buff *skb)
+{
+	struct rxe_dev *dev = endpoint ? find_device(endpoint, skb) : NULL;
+
+	if (dev)
+		rxe_rx(dev, skb);
+	else
+		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
+}
+
+static int receive_packet(struct sock *sk, struct sk_buff *skb)
+{
+	deliver(rcu_dereference_sk_user_data(sk), skb);
+	return 0;
+}
+
+/*
+ * UDP cuts a train into packets before it calls a tunnel socket, so take trains
+ * from the last netfilter hook. GRO has checked their UDP checksums, or they
+ * never left this kernel; the IPsec policy is ours to check.
+ */
+static unsigned int receive_train(void *endpoint, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
+{
+	bool ipv4 = state->pf == NFPROTO_IPV4;
+	u8 protocol = ipv4 ? ip_hdr(skb)->protocol : ipv6_hdr(skb)->nexthdr;
+
+	if (!skb_is_gso(skb) || protocol != IPPROTO_UDP ||
+	    (skb_shinfo(skb)->gso_type & ~SKB_GSO_DODGY) != SKB_GSO_UDP_L4 ||
+	    !pskb_may_pull(skb, skb_transport_offset(skb) + sizeof(struct udphdr)) ||
+	    udp_hdr(skb)->dest != htons(ROCE_V2_UDP_DPORT))
+		return NF_ACCEPT;
+
+	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, ipv4 ? AF_INET : AF_INET6))
+		return NF_DROP;
+
+	deliver(endpoint, skb);
+	return NF_STOLEN;
+}
+
+static int open_socket(struct rxe_endpoint *endpoint, int family)
+{
+	struct udp_tunnel_sock_cfg tunnel = {
+		.sk_user_data = endpoint,
+		.encap_type = 1,
+		.encap_rcv = receive_packet,
+	};
+	struct udp_port_cfg port = {
+		.family = family == IPV4 ? AF_INET : AF_INET6,
+		.local_udp_port = htons(ROCE_V2_UDP_DPORT),
+		.ipv6_v6only = family == IPV6,
+	};
+	struct socket *sock;
+	int on = 1, err;
+
+	err = udp_sock_create(endpoint->net, &port, &sock);
+	if (err)
+		return err;
+
+	endpoint->sockets[family] = sock;
+	setup_udp_tunnel_sock(endpoint->net, rxe_tunnel_sock(sock), &tunnel);
+	return sock_common_setsockopt(sock, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on));
+}
+
+/* Without netfilter, trains arrive one packet at a time. */
+static int set_hooks(struct rxe_endpoint *endpoint, bool on)
+{
+	int err = 0;
+
+#ifdef CONFIG_NETFILTER
+	if (on)
+		err = nf_register_net_hooks(endpoint->net, endpoint->hooks, FAMILIES);
+	else if (endpoint->hooked)
+		nf_unregister_net_hooks(endpoint->net, endpoint->hooks, FAMILIES);
+#endif
+	endpoint->hooked = on && !err;
+	return err;
+}
+
+static int endpoint_open(struct rxe_endpoint *endpoint)
+{
+	int err = open_socket(endpoint, IPV4);
+
+	if (!err && IS_ENABLED(CONFIG_IPV6) && ipv6_mod_enabled())
+		err = open_socket(endpoint, IPV6);
+
+	for (int i = 0; i < FAMILIES; i++)
+		endpoint->hooks[i] = (struct nf_hook_ops){
+			.hook = receive_train,
+			.priv = endpoint,
+			.pf = i == IPV4 ? NFPROTO_IPV4 : NFPROTO_IPV6,
+			.hooknum = NF_INET_LOCAL_IN,
+			.priority = NF_IP_PRI_LAST,
+		};
+	return err ?: set_hooks(endpoint, true);
+}
+
+static void endpoint_close(struct rxe_endpoint *endpoint)
+{
+	lockdep_assert_held(&endpoints_lock);
+	if (!endpoint->net)
+		return;
+
+	set_hooks(endpoint, false);
+	for (int i = 0; i < FAMILIES; i++)
+		if (endpoint->sockets[i])
+			udp_tunnel_sock_release(rxe_tunnel_sock(endpoint->sockets[i]));
+	endpoint->net = NULL;
+	list_del(&endpoint->node);
+}
+
+static struct rxe_endpoint *endpoint_find(const struct net *net)
+{
+	struct rxe_endpoint *endpoint;
+
+	list_for_each_entry(endpoint, &endpoints, node)
+		if (net_eq(endpoint->net, net))
+			return endpoint;
+	return NULL;
+}
+
+static void endpoint_release(struct rxe_endpoint *endpoint)
+{
+	bool last = !--endpoint->users;
+
+	if (last)
+		endpoint_close(endpoint);
+	synchronize_rcu_expedited();
+	if (last)
+		kfree(endpoint);
+}
+
+static int endpoint_join(struct rxe_dev *dev, struct net *net)
+{
+	struct rxe_endpoint *endpoint;
+	int err;
+
+	guard(mutex)(&endpoints_lock);
+	endpoint = endpoint_find(net);
+	if (endpoint) {
+		endpoint->users++;
+		dev->endpoint = endpoint;
+		return 0;
+	}
+
+	endpoint = kzalloc(sizeof(*endpoint), GFP_KERNEL);
+	if (!endpoint)
+		return -ENOMEM;
+
+	endpoint->net = net;
+	endpoint->users = 1;
+	INIT_LIST_HEAD(&endpoint->devices);
+	list_add(&endpoint->node, &endpoints);
+	err = endpoint_open(endpoint);
+	if (err)
+		endpoint_release(endpoint);
+	else
+		dev->endpoint = endpoint;
+	return err;
+}
+
+int rxe_endpoint_get(struct rxe_dev *dev)
+{
+	struct net *net;
+	int err;
+
+	scoped_guard(rcu)
+		net = maybe_get_net(dev_net(dev->ndev));
+	if (!net)
+		return -ENODEV;
+
+	err = endpoint_join(dev, net);
+	put_net(net);
+	return err;
+}
+
+void rxe_endpoint_listen(struct rxe_dev *dev)
+{
+	guard(mutex)(&endpoints_lock);
+	list_add_tail_rcu(&dev->endpoint_node, &dev->endpoint->devices);
+}
+
+void rxe_endpoint_put(struct rxe_dev *dev)
+{
+	guard(mutex)(&endpoints_lock);
+	list_del_rcu(&dev->endpoint_node);
+	endpoint_release(dev->endpoint);
+}
+
+/* Kernel sockets do not keep a namespace alive, and its devices may go a little later. */
+static void endpoints_net_exit(struct net *net)
+{
+	struct rxe_endpoint *endpoint;
+
+	guard(mutex)(&endpoints_lock);
+	endpoint = endpoint_find(net);
+	if (endpoint)
+		endpoint_close(endpoint);
+}
+
+static struct pernet_operations endpoints_net_ops = { .exit = endpoints_net_exit };
+
+int rxe_endpoints_init(void)
+{
+	return register_pernet_subsys(&endpoints_net_ops);
+}
+
+void rxe_endpoints_exit(void)
+{
+	unregister_pernet_subsys(&endpoints_net_ops);
+}

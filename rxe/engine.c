@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "compat.h"
+#include "completer.h"
+#include "engine.h"
+#include "flush.h"
+#include "qp.h"
+#include "reply.h"
+#include "rx.h"
+#include "tx.h"
+
+#define KICKED		0
+/* Rounds that a passer-by runs for others before it hands over to the worker. */
+#define ROUNDS_IN_A_ROW	4
+#define CONGESTION_WAIT	(100 * NSEC_PER_USEC)
+
+/* Sending can deliver a packet on the same stack. That must not nest engines. */
+static DEFINE_PER_CPU(bool, in_round);
+
+/*
+ * CPUs work in pairs. Bulk work that a packet causes runs on the partner of the
+ * CPU where it arrived; over veth that is the sender's, so the two ends overlap.
+ */
+static int partner_cpu(void)
+{
+	unsigned int self = smp_processor_id(), partner = self ^ 1;
+
+	if (partner < nr_cpu_ids && cpu_online(partner))
+		return partner;
+
+	partner = cpumask_any_but(cpu_online_mask, self);
+	return partner < nr_cpu_ids ? partner : self;
+}
+
+static void defer(struct rxe_qp *qp, enum rxe_pace pace)
+{
+	queue_work_on(pace == RXE_PACE_ARRIVAL ? partner_cpu() : smp_processor_id(), rxe_wq,
+		      &qp->work);
+}
+
+static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
+{
+	struct rxe_tx tx;
+	bool more;
+
+	lockdep_assert_held(&qp->lock);
+	/* Fully ordered: work that came before its mark is seen below. */
+	test_and_clear_bit(KICKED, &qp->kicked);
+	if (qp->dead)
+		return;
+
+	__this_cpu_write(in_round, true);
+	rxe_tx_open(&tx, qp, pace);
+	more = rxe_rx_run(qp, pace);
+	rxe_replies_send(qp, &tx);
+	rxe_completer_check_timer(qp);
+	rxe_requester_run(qp, &tx);
+	rxe_tx_flush(&tx);
+	rxe_completer_settle(qp);
+	more |= rxe_flush(qp);
+	__this_cpu_write(in_round, false);
+
+	/* A train that waits for our READ responses has nothing to do while they are stuck. */
+	if (tx.congested)
+		rxe_engine_wake_in(qp, CONGESTION_WAIT);
+	if (tx.cpu >= 0 && cpu_online(tx.cpu))
+		queue_work_on(tx.cpu, rxe_wq, &qp->work);
+	else if (tx.more || more || (qp->train && !tx.congested))
+		defer(qp, pace);
+}
+
+/* Returns whether somebody left a mark while we held the lock. */
+static bool release(struct rxe_qp *qp) __releases(&qp->lock)
+{
+	spin_unlock(&qp->lock);
+	/* Pairs with run(): it gets the lock, or we see its mark. */
+	smp_mb();
+	return test_bit(KICKED, &qp->kicked);
+}
+
+static void run(struct rxe_qp *qp, enum rxe_pace pace)
+{
+	set_bit(KICKED, &qp->kicked);
+	/* Pairs with release(). */
+	smp_mb__after_atomic();
+
+	for (int i = 0; i < (pace == RXE_PACE_WORKER ? 1 : ROUNDS_IN_A_ROW); i++) {
+		if (!spin_trylock(&qp->lock))
+			return;
+		run_round(qp, pace);
+		if (!release(qp))
+			return;
+	}
+	defer(qp, pace);
+}
+
+void rxe_engine_lock(struct rxe_qp *qp)
+{
+	local_bh_disable();
+	spin_lock(&qp->lock);
+}
+
+void rxe_engine_unlock(struct rxe_qp *qp)
+{
+	run_round(qp, RXE_PACE_DOORBELL);
+	if (release(qp))
+		defer(qp, RXE_PACE_DOORBELL);
+	local_bh_enable();
+}
+
+void rxe_engine_doorbell(struct rxe_qp *qp)
+{
+	/* The network stack needs interrupts on. */
+	if (irqs_disabled() || in_hardirq()) {
+		queue_work(system_bh_wq, &qp->softirq_work);
+		return;
+	}
+	local_bh_disable();
+	run(qp, RXE_PACE_DOORBELL);
+	local_bh_enable();
+}
+
+void rxe_engine_arrival(struct rxe_qp *qp, u32 size, bool overloaded)
+{
+	bool nested = __this_cpu_read(in_round);
+
+	if (overloaded && !nested) {
+		/* The worker is falling behind. Taking a turn slows the packets down. */
+		spin_lock(&qp->lock);
+		run_round(qp, RXE_PACE_WORKER);
+		if (release(qp))
+			defer(qp, RXE_PACE_ARRIVAL);
+	} else if (size > RXE_SMALL) {
+		defer(qp, RXE_PACE_ARRIVAL);
+	} else if (nested) {
+		queue_work(system_bh_wq, &qp->softirq_work);
+	} else {
+		run(qp, RXE_PACE_ARRIVAL);
+	}
+}
+
+static void engine_work(struct work_struct *work)
+{
+	local_bh_disable();
+	run(container_of(work, struct rxe_qp, work), RXE_PACE_WORKER);
+	local_bh_enable();
+}
+
+static void engine_softirq_work(struct work_struct *work)
+{
+	run(container_of(work, struct rxe_qp, softirq_work), RXE_PACE_ARRIVAL);
+}
+
+static void engine_timer(struct timer_list *timer)
+{
+	queue_work(rxe_wq, &container_of(timer, struct rxe_qp, timer)->work);
+}
+
+static enum hrtimer_restart engine_pause_over(struct hrtimer *timer)
+{
+	queue_work(rxe_wq, &container_of(timer, struct rxe_qp, pause)->work);
+	return HRTIMER_NORESTART;
+}
+
+/* A deadline that only moves later costs nothing: the round that wakes early asks again. */
+void rxe_engine_wake_at(struct rxe_qp *qp, unsigned long when)
+{
+	if (!timer_pending(&qp->timer) || time_before(when, qp->timer.expires))
+		mod_timer(&qp->timer, when);
+}
+
+void rxe_engine_wake_in(struct rxe_qp *qp, ktime_t delay)
+{
+	if (!hrtimer_is_queued(&qp->pause) || delay < hrtimer_get_remaining(&qp->pause))
+		hrtimer_start(&qp->pause, delay, HRTIMER_MODE_REL);
+}
+
+void rxe_engine_init(struct rxe_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	skb_queue_head_init(&qp->backlog);
+	INIT_WORK(&qp->work, engine_work);
+	INIT_WORK(&qp->softirq_work, engine_softirq_work);
+	timer_setup(&qp->timer, engine_timer, 0);
+	hrtimer_setup(&qp->pause, engine_pause_over, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+}
+
+/* Each of these can start the last, which can start only itself. */
+void rxe_engine_stop(struct rxe_qp *qp)
+{
+	timer_delete_sync(&qp->timer);
+	hrtimer_cancel(&qp->pause);
+	cancel_work_sync(&qp->softirq_work);
+	cancel_work_sync(&qp->work);
+}

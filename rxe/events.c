@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "compat.h"
+#include "events.h"
+
+struct workqueue_struct *rxe_wq;
+
+int rxe_workqueue_init(void)
+{
+	/* Consumers spin on their CQs and write back pages through us. */
+	rxe_wq = alloc_workqueue("rxe", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	return rxe_wq ? 0 : -ENOMEM;
+}
+
+void rxe_workqueue_exit(void)
+{
+	destroy_workqueue(rxe_wq);
+}
+
+/* In the order of their numbers, which puts an error before the last-WQE event. */
+void rxe_events_deliver(struct rxe_events *events, struct ib_event *event,
+			void (*handler)(struct ib_event *, void *), void *context)
+{
+	unsigned long pending = xchg(&events->pending, 0);
+	unsigned int type;
+
+	if (!handler)
+		return;
+
+	for_each_set_bit(type, &pending, BITS_PER_LONG) {
+		event->event = type;
+		handler(event, context);
+	}
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/rtnetlink.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include "device.h"
+#include "packet.h"
+#include "port.h"
+
+#define RXE_GIDS	1024
+
+static bool netdev_works(const struct net_device *ndev)
+{
+	return netif_running(ndev) && netif_carrier_ok(ndev);
+}
+
+/* The active MTU in bytes. Any context. */
+u32 rxe_port_mtu(const struct rxe_dev *dev)
+{
+	u32 room = max_t(u32, READ_ONCE(dev->ndev->mtu), RXE_MIN_NETDEV_MTU) - RXE_MTU_OVERHEAD;
+
+	return min_t(u32, rounddown_pow_of_two(room), dev->caps.max_mtu);
+}
+
+static int rxe_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct rxe_dev *dev = to_rxe_dev(ibdev);
+
+	*attr = (struct ib_port_attr){
+		.state = IB_PORT_DOWN,
+		.phys_state = IB_PORT_PHYS_STATE_DISABLED,
+		.max_mtu = ib_mtu_int_to_enum(dev->caps.max_mtu),
+		.active_mtu = ib_mtu_int_to_enum(rxe_port_mtu(dev)),
+		.max_msg_sz = dev->caps.max_msg_sz,
+		.port_cap_flags = READ_ONCE(dev->port_flags),
+		.bad_pkey_cntr = atomic_read(&dev->bad_pkeys),
+		.qkey_viol_cntr = atomic_read(&dev->bad_qkeys),
+		.gid_tbl_len = RXE_GIDS,
+		.pkey_tbl_len = 1,
+		.max_vl_num = 1,
+	};
+	if (netdev_works(dev->ndev)) {
+		attr->state = IB_PORT_ACTIVE;
+		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
+	} else if (netif_running(dev->ndev)) {
+		attr->phys_state = IB_PORT_PHYS_STATE_POLLING;
+	}
+	return ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width);
+}
+
+static int rxe_modify_port(struct ib_device *ibdev, u32 port, int mask,
+			   struct ib_port_modify *modify)
+{
+	struct rxe_dev *dev = to_rxe_dev(ibdev);
+
+	if (mask & ~IB_PORT_RESET_QKEY_CNTR)
+		return -EOPNOTSUPP;
+	if (mask)
+		atomic_set(&dev->bad_qkeys, 0);
+
+	guard(mutex)(&dev->lock);
+	WRITE_ONCE(dev->port_flags,
+		   (dev->port_flags | modify->set_port_cap_mask) & ~modify->clr_port_cap_mask);
+	return 0;
+}
+
+static int rxe_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *fixed)
+{
+	*fixed = (struct ib_port_immutable){
+		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
+		.gid_tbl_len = RXE_GIDS,
+		.pkey_tbl_len = 1,
+		.max_mad_size = IB_MGMT_MAD_SIZE,
+	};
+	return 0;
+}
+
+static int rxe_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	*pkey = RXE_PKEY;
+	return index ? -EINVAL : 0;
+}
+
+static enum rdma_link_layer rxe_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+static void port_follow(struct rxe_dev *dev)
+{
+	bool active = netdev_works(dev->ndev);
+	struct ib_event event = {
+		.device = &dev->ib,
+		.element.port_num = RXE_PORT,
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	ASSERT_RTNL();
+	if (active == dev->port_active)
+		return;
+
+	dev->port_active = active;
+	if (!active)
+		rxe_count(dev, link_downed);
+	ib_dispatch_event(&event);
+}
+
+/* Catches a change that came after the core's first look and before we could hear of it. */
+static int rxe_enable_driver(struct ib_device *ibdev)
+{
+	struct rxe_dev *dev = to_rxe_dev(ibdev);
+	enum ib_port_state cached;
+
+	ib_get_cached_port_state(ibdev, RXE_PORT, &cached);
+	rtnl_lock();
+	dev->port_active = cached == IB_PORT_ACTIVE;
+	port_follow(dev);
+	rtnl_unlock();
+	return 0;
+}
+
+static int port_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct ib_device *ibdev;
+
+	if (event != NETDEV_UP && event != NETDEV_DOWN && event != NETDEV_CHANGE)
+		return NOTIFY_DONE;
+
+	ibdev = ib_device_get_by_netdev(netdev_notifier_info_to_dev(info), RDMA_DRIVER_RXE);
+	if (!ibdev)
+		return NOTIFY_DONE;
+
+	port_follow(to_rxe_dev(ibdev));
+	ib_device_put(ibdev);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block port_notifier = { .notifier_call = port_netdev_event };
+
+int rxe_ports_init(void)
+{
+	return register_netdevice_notifier(&port_notifier);
+}
+
+void rxe_ports_exit(void)
+{
+	unregister_netdevice_notifier(&port_notifier);
+}
+
+const struct ib_device_ops rxe_port_ops = {
+	.enable_driver = rxe_enable_driver,
+	.get_link_layer = rxe_link_layer,
+	.get_port_immutable = rxe_port_immutable,
+	.modify_port = rxe_modify_port,
+	.query_pkey = rxe_query_pkey,
+	.query_port = rxe_query_port,
+};

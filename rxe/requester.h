@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns WQEs into request packets. Under the QP's lock. */
+#ifndef RXE_REQUESTER_H
+#define RXE_REQUESTER_H
+
+#include <linux/ktime.h>
+#include <linux/sizes.h>
+
+/*
+ * Nothing slows a responder down, so a long READ is asked for in pieces that
+ * the window can pace. They start at multiples of this within the message.
+ */
+#define RXE_READ_PIECE	SZ_256K
+#define RXE_MIN_WINDOW	16U
+
+struct rxe_qp;
+struct rxe_swqe;
+struct rxe_tx;
+
+/* Shared with the completer. */
+struct rxe_requester {
+	/* Indices in the send queue: its head <= cursor <= started <= its tail. */
+	u32 cursor;		/* the WQE to transmit from */
+	u32 started;		/* those before it have their PSNs */
+
+	/* unacked <= next_psn <= high_psn <= assigned */
+	u32 unacked;
+	u32 next_psn;
+	u32 high_psn;		/* one past the highest ever sent */
+	u32 assigned;
+
+	u32 window;		/* in packets */
+	u32 asked;		/* READs and atomics between @unacked and @next_psn */
+	u32 gap_psn;		/* the latest response that showed a loss */
+	u16 lane;		/* see rxe_tx_in_order() */
+	u8 retries;		/* spent since the last progress */
+	u8 rnr_retries;
+	bool recovering;	/* from that loss */
+	bool draining;
+	unsigned long deadline;	/* of the ACK time-out, in jiffies */
+	ktime_t rnr_until;	/* 0 unless waiting */
+	const struct rxe_swqe *culprit;	/* it failed the QP, and keeps its status */
+};
+
+void rxe_requester_start(struct rxe_qp *qp, u32 psn);
+void rxe_requester_run(struct rxe_qp *qp, struct rxe_tx *tx);
+u32 rxe_requester_max_window(const struct rxe_qp *qp);
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "qp.h"
+#include "srq.h"
+#include "trace.h"
+
+/* The functions that execute a request return its syndrome. */
+
+/* Makes sure that we hold a receive. UC keeps the one of a message that it gave up on. */
+bool rxe_responder_take_wqe(struct rxe_qp *qp)
+{
+	struct rxe_responder *resp = &qp->resp;
+
+	if (resp->holds_wqe)
+		return true;
+
+	if (qp->srq) {
+		resp->holds_wqe = rxe_srq_take(qp->srq, resp->wqe);
+	} else {
+		guard(spinlock_irqsave)(&qp->rq.lock);
+		resp->holds_wqe = rxe_rq_take(&qp->rq, resp->wqe);
+	}
+	return resp->holds_wqe;
+}
+
+/* Completes the receive that we hold with what @pkt adds to @wc. False on an overrun. */
+bool rxe_responder_complete(struct rxe_qp *qp, const struct rxe_packet *pkt, struct ib_wc *wc)
+{
+	wc->wr_id = qp->resp.wqe->wr_id;
+	wc->opcode = pkt->traits & RXE_WRITE ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV;
+	if (pkt->traits & RXE_IMMDT) {
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cpu_to_be32(pkt->immediate);
+	} else if (pkt->traits & RXE_IETH) {
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = pkt->immediate;
+	}
+
+	if (!rxe_cq_push(qp, wc, pkt->solicited ? RXE_CQE_SOLICITED : 0))
+		return false;
+
+	qp->resp.holds_wqe = false;
+	if (wc->status == IB_WC_SUCCESS)
+		rxe_count(qp->dev, rdma_recvs);
+	return true;
+}
+
+static u8 complete_message(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct ib_wc wc = { .byte_len = qp->resp.offset, .src_qp = qp->attr.dest_qp_num };
+
+	return rxe_responder_complete(qp, pkt, &wc) ? RXE_ACK : RXE_NAK_OPERATION;
+}
+
+static u8 fail_receive(struct rxe_responder *resp, enum ib_wc_status status, u8 syndrome)
+{
+	resp->wqe_error = status;
+	return syndrome;
+}
+
+static u8 execute_send(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct rxe_subject peer = rxe_qp_subject(qp, RXE_BLAME_PEER);
+	struct rxe_responder *resp = &qp->resp;
+	u64 end = (u64)resp->offset + pkt->length;
+
+	if (!rxe_responder_take_wqe(qp))
+		return RXE_AETH_RNR;
+
+	/* A message that is let through is reported once, as it crosses the limit. */
+	if (end > resp->wqe->length ||
+	    (resp->offset <= qp->dev->caps.max_msg_sz &&
+	     rxe_exceeds(&peer, RXE_CAP_max_msg_sz, "SEND", end)))
+		return fail_receive(resp, IB_WC_LOC_LEN_ERR, RXE_NAK_INVALID);
+
+	if (!rxe_sges_copy(&qp->recv_scope, resp->wqe->sge, resp->offset, IB_ACCESS_LOCAL_WRITE,
+			   (void *)pkt->payload, pkt->length))
+		return fail_receive(resp, IB_WC_LOC_PROT_ERR, RXE_NAK_OPERATION);
+	resp->offset = end;
+
+	if (pkt->traits & RXE_IETH && !rxe_key_invalidate(&qp->scope, pkt->immediate, true))
+		return fail_receive(resp, IB_WC_LOC_ACCESS_ERR, RXE_NAK_ACCESS);
+	return pkt->traits & RXE_LAST ? complete_message(qp, pkt) : RXE_ACK;
+}
+
+static u8 start_write(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct rxe_subject peer = rxe_qp_subject(qp, RXE_BLAME_PEER);
+
+	if (!(qp->attr.qp_access_flags & IB_ACCESS_REMOTE_WRITE) ||
+	    rxe_exceeds(&peer, RXE_CAP_max_msg_sz, "WRITE", pkt->dma_length))
+		return RXE_NAK_INVALID;
+
+	qp->resp.target = (struct ib_sge){ pkt->va, pkt->dma_length, pkt->rkey };
+	/* Nothing is written unless all of it may be. A lone packet's copy checks that. */
+	if (!(pkt->traits & RXE_LAST) &&
+	    !rxe_key_check(&qp->scope, &qp->resp.target, IB_ACCESS_REMOTE_WRITE))
+		return RXE_NAK_ACCESS;
+	return RXE_ACK;
+}
+
+static u8 execute_write(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct rxe_responder *resp = &qp->resp;
+	struct ib_sge piece;
+	u32 left;
+
+	if (pkt->traits & RXE_FIRST) {
+		u8 syndrome = start_write(qp, pkt);
+
+		if (syndrome != RXE_ACK)
+			return syndrome;
+	}
+
+	left = resp->target.length - resp->offset;
+	if (pkt->traits & RXE_LAST ? pkt->length != left : pkt->length >= left)
+		return RXE_NAK_INVALID;
+	if (pkt->traits & RXE_IMMDT && !rxe_responder_take_wqe(qp))
+		return RXE_AETH_RNR;
+
+	piece = (struct ib_sge){ resp->target.addr + resp->offset, pkt->length, resp->target.lkey };
+	if (!rxe_key_copy(&qp->scope, &piece, IB_ACCESS_REMOTE_WRITE, (void *)pkt->payload))
+		return RXE_NAK_ACCESS;
+	resp->offset += pkt->length;
+
+	return pkt->traits & RXE_IMMDT ? complete_message(qp, pkt) : RXE_ACK;
+}
+
+static u8 execute(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	u16 message = pkt->traits & (RXE_SEND | RXE_WRITE);
+	struct rxe_responder *resp = &qp->resp;
+	u8 syndrome;
+
+	if (resp->message != (pkt->traits & RXE_FIRST ? 0 : message))
+		return RXE_NAK_INVALID;
+	if (pkt->traits & RXE_ANSWERED)
+		return rxe_replies_accept(qp, pkt);
+	if (pkt->traits & RXE_LAST ? pkt->length > rxe_qp_mtu(qp) : pkt->length != rxe_qp_mtu(qp))
+		return RXE_NAK_INVALID;
+
+	if (pkt->traits & RXE_FIRST)
+		resp->offset = 0;
+	syndrome = message == RXE_SEND ? execute_send(qp, pkt) : execute_write(qp, pkt);
+	if (syndrome != RXE_ACK)
+		return syndrome;
+
+	resp->psn++;
+	resp->message = pkt->traits & RXE_LAST ? 0 : message;
+	resp->msn += !resp->message;
+	return RXE_ACK;
+}
+
+/* Only the last one of a round is sent, and it stands for those before. */
+static void owe(struct rxe_responder *resp, u32 psn, u8 syndrome)
+{
+	resp->ack_due = true;
+	resp->ack_psn = psn;
+	resp->syndrome = syndrome;
+}
+
+void rxe_responder_refuse(struct rxe_qp *qp, u32 psn, u8 syndrome)
+{
+	owe(&qp->resp, psn, syndrome);
+	qp->resp.fatal = true;
+}
+
+/* One NAK for a loss, and another if the peer starts over and still has the gap. */
+static void receive_early(struct rxe_qp *qp, u32 psn)
+{
+	struct rxe_responder *resp = &qp->resp;
+
+	rxe_count(qp->dev, out_of_seq_request);
+	if (!resp->nak_sent || rxe_psn_before(psn, resp->stray_psn))
+		owe(resp, resp->psn, RXE_NAK_SEQUENCE);
+	resp->nak_sent = true;
+	resp->stray_psn = psn;
+}
+
+static void receive_duplicate(struct rxe_qp *qp, const struct rxe_packet *pkt, u32 psn)
+{
+	struct rxe_responder *resp = &qp->resp;
+
+	rxe_count(qp->dev, duplicate_request);
+	if (pkt->traits & RXE_ANSWERED)
+		return rxe_replies_repeat(qp, pkt, psn);
+	if (resp->ack_due && resp->syndrome != RXE_ACK)
+		return;
+
+	/* An ACK beyond a READ that is about to be repeated would look like one more loss. */
+	if (!rxe_replies_after(&resp->replies, psn))
+		owe(resp, resp->psn - 1, RXE_ACK);
+	else if (!resp->ack_due || rxe_psn_before(resp->ack_psn, psn))
+		owe(resp, psn, RXE_ACK);
+}
+
+static void receive_reliable(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct rxe_responder *resp = &qp->resp;
+	u32 psn = rxe_psn_expand(pkt->psn, resp->psn);
+	u8 syndrome;
+
+	if (rxe_psn_before(psn, resp->psn))
+		return receive_duplicate(qp, pkt, psn);
+	if (psn != resp->psn)
+		return receive_early(qp, psn);
+
+	syndrome = execute(qp, pkt);
+	resp->nak_sent = syndrome == RXE_AETH_RNR;
+	if (syndrome == RXE_AETH_RNR) {
+		resp->stray_psn = psn;
+		owe(resp, psn, RXE_AETH_RNR | qp->attr.min_rnr_timer);
+		rxe_count(qp->dev, send_rnr_err);
+		trace_rxe_rnr(qp->dev, qp->qpn, true, psn, rxe_rnr_wait_us(qp->attr.min_rnr_timer));
+	} else if (syndrome != RXE_ACK) {
+		rxe_responder_refuse(qp, psn, syndrome);
+	} else if (pkt->traits & RXE_ANSWERED) {
+		resp->ack_due = false;
+	} else if (pkt->ack_request || resp->ack_due) {
+		owe(resp, psn, RXE_ACK);
+	}
+}
+
+/* UC drops a message that has a hole or is refused, and picks up at the next. */
+static void receive_unreliable(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	struct rxe_responder *resp = &qp->resp;
+	u8 syndrome = RXE_NAK_SEQUENCE;
+
+	if (pkt->traits & RXE_FIRST) {
+		resp->psn = pkt->psn;
+		resp->message = 0;
+	}
+	if (pkt->psn == (resp->psn & RXE_PSN_MASK))
+		syndrome = execute(qp, pkt);
+	if (syndrome == RXE_ACK)
+		return;
+
+	resp->message = 0;
+	rxe_count(qp->dev, dropped_pkts);
+	if (resp->wqe_error || syndrome == RXE_NAK_OPERATION)
+		rxe_responder_refuse(qp, pkt->psn, syndrome);
+}
+
+void rxe_responder_receive(struct rxe_qp *qp, const struct rxe_packet *pkt)
+{
+	if (qp->resp.fatal)
+		return;
+
+	if (qp->state == IB_QPS_RTR && !qp->resp.established) {
+		qp->resp.established = true;
+		rxe_events_raise(&qp->events, IB_EVENT_COMM_EST);
+	}
+	if (qp->type == IB_QPT_RC)
+		receive_reliable(qp, pkt);
+	else
+		receive_unreliable(qp, pkt);
+}

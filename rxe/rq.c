@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "rq.h"
+#include "trace.h"
+
+/* Kernel consumers get librxe's slot format too. */
+int rxe_rq_create(struct rxe_ring *ring, u32 depth, u32 max_sge, struct ib_udata *udata)
+{
+	u32 stride = sizeof(struct rxe_recv_wqe) + max_sge * sizeof(struct rxe_sge);
+	int err = rxe_ring_create(ring, depth, stride, udata);
+
+	if (!err)
+		rxe_ring_release(ring, 0);
+	return err;
+}
+
+static int post_one(struct rxe_rq *rq, const struct rxe_subject *who, bool flushing,
+		    const struct ib_recv_wr *wr)
+{
+	struct rxe_recv_wqe *slot = rxe_ring_slot(&rq->ring, rq->ring.tail);
+	/* A drain's post is empty, and may take the ring's spare slot. */
+	u32 room = flushing && !wr->num_sge ? rq->ring.mask + 1 : rq->ring.depth;
+	u32 filled = rxe_ring_filled(&rq->ring);
+
+	if ((u32)wr->num_sge > rq->max_sge) {
+		rxe_report(who, "RECV with %d SGEs exceeds the %s=%u", wr->num_sge,
+			   rq->is_srq ? "SRQ's max_srq_sge" : "QP's max_recv_sge", rq->max_sge);
+		return -EINVAL;
+	}
+	if (filled >= room) {
+		rxe_report_full(who, rq->is_srq ? RXE_CAP_max_srq_wr : RXE_CAP_max_qp_wr,
+				"receive queue", rq->ring.depth);
+		return -ENOMEM;
+	}
+
+	slot->wr_id = wr->wr_id;
+	slot->dma.num_sge = wr->num_sge;
+	memcpy(slot->dma.sge, wr->sg_list, wr->num_sge * sizeof(*wr->sg_list));
+	rxe_ring_produce(&rq->ring, 1);
+	rxe_mark_raise(&rq->high_water, rq->device_mark, min(filled + 1, rq->ring.depth));
+	trace_rxe_post(who->dev, who->kind, who->id, "RECV", wr->num_sge,
+		       wr->num_sge ? wr->sg_list->length : 0);
+	return 0;
+}
+
+int rxe_rq_post(struct rxe_rq *rq, const struct rxe_subject *who, bool flushing,
+		const struct ib_recv_wr *wr, const struct ib_recv_wr **bad)
+{
+	guard(spinlock_irqsave)(&rq->lock);
+	for (; wr; wr = wr->next) {
+		int err = rq->ring.shared ? -EINVAL : post_one(rq, who, flushing, wr);
+
+		if (err) {
+			*bad = wr;
+			return err;
+		}
+	}
+	return 0;
+}
+
+u32 rxe_rq_take(struct rxe_rq *rq, struct rxe_rwqe *wqe)
+{
+	const struct rxe_recv_wqe *slot = rxe_ring_slot(&rq->ring, rq->ring.head);
+	u32 count, ready = rxe_ring_ready(&rq->ring);
+	u64 length = 0;
+
+	lockdep_assert_held(&rq->lock);
+	if (!ready)
+		return 0;
+
+	wqe->wr_id = READ_ONCE(slot->wr_id);
+	count = READ_ONCE(slot->dma.num_sge);
+	/* librxe never writes this. Such a receive holds nothing, and so fails. */
+	if (count > rq->max_sge)
+		count = 0;
+	memcpy(wqe->sge, slot->dma.sge, count * sizeof(*wqe->sge));
+	rxe_ring_consume(&rq->ring, 1);
+	rxe_ring_release(&rq->ring, rq->ring.head);
+
+	while (count--)
+		length += wqe->sge[count].length;
+	wqe->length = min_t(u64, length, U32_MAX);
+	rxe_mark_raise(&rq->high_water, rq->device_mark, min(ready, rq->ring.depth));
+	return ready;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM rxe_caps
+
+#if !defined(RXE_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define RXE_TRACE_H
+
+#include <linux/tracepoint.h>
+
+#include "device.h"
+#include "packet.h"
+#include "psn.h"
+
+TRACE_EVENT(rxe_post,
+	    TP_PROTO(const struct rxe_dev *dev, const char *queue, u32 id, const char *op,
+		     u32 sges, u32 length),
+	    TP_ARGS(dev, queue, id, op, sges, length),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __string(queue, queue) __string(op, op)
+			     __field(u32, id) __field(u32, sges) __field(u32, length)),
+	    TP_fast_assign(__assign_str(dev); __assign_str(queue); __assign_str(op);
+			   __entry->id = id; __entry->sges = sges; __entry->length = length;),
+	    TP_printk("%s %s=%u op=%s sges=%u length=%u", __get_str(dev), __get_str(queue),
+		      __entry->id, __get_str(op), __entry->sges, __entry->length));
+
+TRACE_EVENT(rxe_completion,
+	    TP_PROTO(const struct rxe_dev *dev, u32 cq, const struct ib_wc *wc),
+	    TP_ARGS(dev, cq, wc),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, cq) __field(u32, qp)
+			     __field(u32, opcode) __field(u32, status) __field(u32, length)),
+	    TP_fast_assign(__assign_str(dev); __entry->cq = cq; __entry->qp = wc->qp->qp_num;
+			   __entry->opcode = wc->opcode; __entry->status = wc->status;
+			   __entry->length = wc->byte_len;),
+	    TP_printk("%s cq=%u qp=%u opcode=%u status=%u length=%u", __get_str(dev), __entry->cq,
+		      __entry->qp, __entry->opcode, __entry->status, __entry->length));
+
+TRACE_EVENT(rxe_poll,
+	    TP_PROTO(const struct rxe_dev *dev, u32 cq, int asked, int returned),
+	    TP_ARGS(dev, cq, asked, returned),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, cq) __field(int, asked)
+			     __field(int, returned)),
+	    TP_fast_assign(__assign_str(dev); __entry->cq = cq; __entry->asked = asked;
+			   __entry->returned = returned;),
+	    TP_printk("%s cq=%u asked=%d returned=%d", __get_str(dev), __entry->cq, __entry->asked,
+		      __entry->returned));
+
+TRACE_EVENT(rxe_packet,
+	    TP_PROTO(const struct rxe_dev *dev, u32 qp, bool sent, const struct rxe_packet *pkt),
+	    TP_ARGS(dev, qp, sent, pkt),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, qp) __field(u32, psn)
+			     __field(u32, length) __field(u8, opcode) __field(bool, sent)),
+	    TP_fast_assign(__assign_str(dev); __entry->qp = qp; __entry->sent = sent;
+			   __entry->opcode = pkt->opcode; __entry->length = pkt->length;
+			   __entry->psn = pkt->psn & RXE_PSN_MASK;),
+	    TP_printk("%s qp=%u %s opcode=0x%02x psn=%u length=%u", __get_str(dev), __entry->qp,
+		      __entry->sent ? "tx" : "rx", __entry->opcode, __entry->psn, __entry->length));
+
+TRACE_EVENT(rxe_retransmit,
+	    TP_PROTO(const struct rxe_dev *dev, u32 qp, u32 psn, const char *cause),
+	    TP_ARGS(dev, qp, psn, cause),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __string(cause, cause) __field(u32, qp)
+			     __field(u32, psn)),
+	    TP_fast_assign(__assign_str(dev); __assign_str(cause); __entry->qp = qp;
+			   __entry->psn = psn & RXE_PSN_MASK;),
+	    TP_printk("%s qp=%u psn=%u cause=%s", __get_str(dev), __entry->qp, __entry->psn,
+		      __get_str(cause)));
+
+TRACE_EVENT(rxe_rnr,
+	    TP_PROTO(const struct rxe_dev *dev, u32 qp, bool sent, u32 psn, u32 wait_us),
+	    TP_ARGS(dev, qp, sent, psn, wait_us),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, qp) __field(u32, psn)
+			     __field(u32, wait_us) __field(bool, sent)),
+	    TP_fast_assign(__assign_str(dev); __entry->qp = qp; __entry->sent = sent;
+			   __entry->psn = psn & RXE_PSN_MASK; __entry->wait_us = wait_us;),
+	    TP_printk("%s qp=%u %s psn=%u wait_us=%u", __get_str(dev), __entry->qp,
+		      __entry->sent ? "tx" : "rx", __entry->psn, __entry->wait_us));
+
+TRACE_EVENT(rxe_violation,
+	    TP_PROTO(const char *line),
+	    TP_ARGS(line),
+	    TP_STRUCT__entry(__string(line, line)),
+	    TP_fast_assign(__assign_str(line);),
+	    TP_printk("%s", __get_str(line)));
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH rxe
+#undef TRACE_INCLUDE_FILE
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bitfield.h>
+
+#include "ah.h"
+#include "qp.h"
+#include "trace.h"
+#include "wqe.h"
+
+#define RC		BIT(IB_QPT_RC)
+#define CONNECTED	(RC | BIT(IB_QPT_UC))
+#define ANY		(CONNECTED | BIT(IB_QPT_UD) | BIT(IB_QPT_GSI))
+
+#define KERNEL		BIT(0)
+#define USER		BIT(1)
+#define BOTH		(KERNEL | USER)
+
+#define FLAGS_KNOWN	(IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
+
+static const struct rxe_op ops[] = {
+	[IB_WR_SEND] = { "SEND", RXE_SEND, 0, ANY, BOTH, IB_WC_SEND },
+	[IB_WR_SEND_WITH_IMM] = { "SEND", RXE_SEND | RXE_IMMDT, 0, ANY, BOTH, IB_WC_SEND },
+	[IB_WR_SEND_WITH_INV] = { "SEND", RXE_SEND | RXE_IETH, 0, RC, BOTH, IB_WC_SEND },
+	[IB_WR_RDMA_WRITE] = { "WRITE", RXE_WRITE, 0, CONNECTED, BOTH, IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_WRITE_WITH_IMM] = {
+		"WRITE", RXE_WRITE | RXE_IMMDT, 0, CONNECTED, BOTH, IB_WC_RDMA_WRITE },
+	[IB_WR_RDMA_READ] = {
+		"READ", RXE_ANSWERED, IB_OPCODE_RDMA_READ_REQUEST, RC, BOTH, IB_WC_RDMA_READ },
+	[IB_WR_RDMA_READ_WITH_INV] = {
+		"READ", RXE_ANSWERED, IB_OPCODE_RDMA_READ_REQUEST, RC, KERNEL, IB_WC_RDMA_READ },
+	[IB_WR_ATOMIC_CMP_AND_SWP] = {
+		"CMP_AND_SWP", RXE_ANSWERED | RXE_ATOMIC_ETH, IB_OPCODE_COMPARE_SWAP, RC, BOTH,
+		IB_WC_COMP_SWAP, RXE_CAP_atomic_cap },
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = {
+		"FETCH_AND_ADD", RXE_ANSWERED | RXE_ATOMIC_ETH, IB_OPCODE_FETCH_ADD, RC, BOTH,
+		IB_WC_FETCH_ADD, RXE_CAP_atomic_cap },
+	[IB_WR_FLUSH] = {
+		"FLUSH", RXE_ANSWERED, IB_OPCODE_FLUSH, RC, USER, IB_WC_FLUSH, RXE_CAP_flush },
+	[IB_WR_ATOMIC_WRITE] = {
+		"ATOMIC_WRITE", RXE_ANSWERED, IB_OPCODE_ATOMIC_WRITE, RC, USER, IB_WC_ATOMIC_WRITE,
+		RXE_CAP_atomic_write },
+	[IB_WR_LOCAL_INV] = { "LOCAL_INV", 0, 0, CONNECTED, BOTH, IB_WC_LOCAL_INV },
+	[IB_WR_BIND_MW] = { "BIND_MW", 0, 0, CONNECTED, USER, IB_WC_BIND_MW },
+	[IB_WR_REG_MR] = { "REG_MR", 0, 0, CONNECTED, KERNEL, IB_WC_REG_MR },
+};
+
+static const struct rxe_op unknown_op;
+
+void rxe_wqe_blank(struct rxe_swqe *wqe, u64 wr_id, u32 opcode)
+{
+	*wqe = (struct rxe_swqe){
+		.wr_id = wr_id,
+		.op = opcode < ARRAY_SIZE(ops) ? &ops[opcode] : &unknown_op,
+		.opcode = opcode,
+		.status = IB_WC_LOC_QP_OP_ERR,
+	};
+}
+
+static bool op_allowed(struct rxe_qp *qp, const struct rxe_subject *who, const struct rxe_op *op,
+		       u8 poster)
+{
+	return op->posters & poster && op->qp_types & BIT(qp->type) &&
+	       !(op->feature && rxe_lacks(who, op->feature, op->name));
+}
+
+static bool has_sges(const struct rxe_swqe *wqe)
+{
+	return wqe->op->traits && wqe->opcode != IB_WR_FLUSH && wqe->opcode != IB_WR_ATOMIC_WRITE;
+}
+
+/* What the slot cannot hold is refused whatever the enforce cap says. */
+static bool slot_holds(const struct rxe_subject *who, const struct rxe_swqe *wqe, enum rxe_cap cap,
+		       u64 asked, u32 room)
+{
+	if (asked <= room)
+		return true;
+
+	rxe_report(who, "%s with %llu %s exceeds the QP's %s=%u", wqe->op->name, asked,
+		   rxe_cap_table[cap].unit, rxe_cap_table[cap].name, room);
+	return false;
+}
+
+static u64 sges_length(const struct ib_sge *sge, u32 count)
+{
+	u64 length = 0;
+
+	while (count--)
+		length += sge++->length;
+	return length;
+}
+
+static bool take_sges(struct rxe_qp *qp, const struct rxe_subject *who, struct rxe_swqe *wqe,
+		      const void *sges, u32 count, u64 *length)
+{
+	if ((rxe_wqe_is_read(wqe) && rxe_exceeds(who, RXE_CAP_max_sge_rd, "READ", count)) ||
+	    !slot_holds(who, wqe, RXE_CAP_max_send_sge, count, qp->sq.max_sge))
+		return false;
+
+	memcpy(wqe->sge, sges, count * sizeof(*wqe->sge));
+	/* From here on, only the copy. */
+	barrier();
+	wqe->num_sge = count;
+	*length = sges_length(wqe->sge, count);
+	return true;
+}
+
+static void count_accepted(struct rxe_qp *qp, const struct rxe_swqe *wqe)
+{
+	struct rxe_dev *dev = qp->dev;
+
+	if (wqe->op->traits & RXE_SEND) {
+		rxe_count(dev, wr_send);
+	} else if (wqe->op->traits & RXE_WRITE) {
+		rxe_count(dev, wr_write);
+	} else if (rxe_wqe_is_read(wqe)) {
+		rxe_count(dev, wr_read);
+		if (wqe->opcode == IB_WR_RDMA_READ_WITH_INV)
+			rxe_count(dev, wr_read_inv);
+		rxe_count_add(dev, wr_read_sges, wqe->num_sge);
+		rxe_sample(dev, RXE_READ_SGES, wqe->num_sge);
+	} else if (wqe->opcode == IB_WR_REG_MR) {
+		rxe_count(dev, wr_reg_mr);
+	} else if (wqe->opcode == IB_WR_LOCAL_INV) {
+		rxe_count(dev, wr_local_inv);
+	}
+	trace_rxe_post(dev, "qp", qp->qpn, wqe->op->name, wqe->num_sge, wqe->length);
+}
+
+/* The last checks, which are the same for both kinds of poster. */
+static void wqe_accept(struct rxe_qp *qp, const struct rxe_subject *who, struct rxe_swqe *wqe,
+		       u64 length)
+{
+	if (wqe->opcode == IB_WR_RDMA_READ_WITH_INV && !wqe->num_sge)
+		return;
+
+	if (wqe->op->traits & RXE_ATOMIC_ETH) {
+		if (length < sizeof(u64)) {
+			wqe->status = IB_WC_LOC_LEN_ERR;
+			return;
+		}
+		length = sizeof(u64);
+	}
+	if (has_sges(wqe) && (rxe_exceeds(who, RXE_CAP_max_msg_sz, wqe->op->name, length) ||
+			      rxe_impossible(RXE_CAP_max_msg_sz, length))) {
+		wqe->status = IB_WC_LOC_LEN_ERR;
+		return;
+	}
+
+	if (qp->signal_all)
+		wqe->flags |= IB_SEND_SIGNALED;
+	wqe->length = length;
+	wqe->status = IB_WC_SUCCESS;
+	count_accepted(qp, wqe);
+}
+
+static void set_atomic(struct rxe_swqe *wqe, u64 va, u32 rkey, u64 compare_add, u64 swap)
+{
+	bool add = wqe->opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+
+	wqe->remote.va = va;
+	wqe->remote.rkey = rkey;
+	wqe->remote.swap_add = add ? compare_add : swap;
+	wqe->remote.compare = add ? 0 : compare_add;
+}
+
+static bool kernel_operands(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct ib_send_wr *wr)
+{
+	if (rxe_qp_is_datagram(qp)) {
+		if (!ud_wr(wr)->ah)
+			return false;
+		wqe->ud.ah = rxe_ah_number(ud_wr(wr)->ah);
+		wqe->ud.qpn = ud_wr(wr)->remote_qpn;
+		wqe->ud.qkey = ud_wr(wr)->remote_qkey;
+	} else if (wqe->op->traits & RXE_ATOMIC_ETH) {
+		set_atomic(wqe, atomic_wr(wr)->remote_addr, atomic_wr(wr)->rkey,
+			   atomic_wr(wr)->compare_add, atomic_wr(wr)->swap);
+	} else if (wqe->op->traits & (RXE_WRITE | RXE_ANSWERED)) {
+		wqe->remote.va = rdma_wr(wr)->remote_addr;
+		wqe->remote.rkey = rdma_wr(wr)->rkey;
+	} else if (wqe->opcode == IB_WR_REG_MR) {
+		const struct ib_mr *mr = reg_wr(wr)->mr;
+
+		if (!mr || rxe_key_index(mr->lkey) != rxe_key_index(reg_wr(wr)->key))
+			return false;
+		wqe->grant = (struct rxe_grant){
+			.iova = mr->iova,
+			.length = mr->length,
+			.key = reg_wr(wr)->key,
+			.access = reg_wr(wr)->access & ~IB_ACCESS_FLUSH_PERSISTENT,
+		};
+	}
+	return true;
+}
+
+static void kernel_inline(struct rxe_swqe *wqe, const struct ib_send_wr *wr)
+{
+	u8 *data = (u8 *)wqe->sge;
+
+	for (int i = 0; i < wr->num_sge; i++) {
+		memcpy(data, ib_virt_dma_to_ptr(wr->sg_list[i].addr), wr->sg_list[i].length);
+		data += wr->sg_list[i].length;
+	}
+}
+
+void rxe_wqe_from_kernel(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct ib_send_wr *wr)
+{
+	struct rxe_subject who = rxe_qp_subject(qp, RXE_BLAME_CALLER);
+	u64 length = 0;
+
+	rxe_wqe_blank(wqe, wr->wr_id, wr->opcode);
+	if (!op_allowed(qp, &who, wqe->op, KERNEL) || !kernel_operands(qp, wqe, wr))
+		return;
+
+	wqe->flags = wr->send_flags & FLAGS_KNOWN;
+	if (!(wqe->op->traits & (RXE_SEND | RXE_WRITE)))
+		wqe->flags &= ~IB_SEND_INLINE;
+	wqe->immediate = wqe->op->traits & RXE_IMMDT ? be32_to_cpu(wr->ex.imm_data) :
+						       wr->ex.invalidate_rkey;
+
+	if (wqe->flags & IB_SEND_INLINE) {
+		if (!slot_holds(&who, wqe, RXE_CAP_max_send_sge, (u32)wr->num_sge, qp->sq.max_sge))
+			return;
+		length = sges_length(wr->sg_list, wr->num_sge);
+		if (!slot_holds(&who, wqe, RXE_CAP_max_inline_data, length, qp->sq.max_inline))
+			return;
+		kernel_inline(wqe, wr);
+	} else if (has_sges(wqe) && !take_sges(qp, &who, wqe, wr->sg_list, wr->num_sge, &length)) {
+		return;
+	}
+	wqe_accept(qp, &who, wqe, length);
+}
+
+static void user_operands(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct rxe_send_wr *wr)
+{
+	if (rxe_qp_is_datagram(qp)) {
+		wqe->ud.ah = wr->wr.ud.ah_num;
+		wqe->ud.qpn = wr->wr.ud.remote_qpn;
+		wqe->ud.qkey = wr->wr.ud.remote_qkey;
+	} else if (wqe->op->traits & RXE_ATOMIC_ETH) {
+		set_atomic(wqe, wr->wr.atomic.remote_addr, wr->wr.atomic.rkey,
+			   wr->wr.atomic.compare_add, wr->wr.atomic.swap);
+	} else if (wqe->opcode == IB_WR_FLUSH) {
+		wqe->remote.va = wr->wr.flush.remote_addr;
+		wqe->remote.rkey = wr->wr.flush.rkey;
+		wqe->remote.feth = FIELD_PREP(RXE_FETH_TYPE, wr->wr.flush.type) |
+				   FIELD_PREP(RXE_FETH_LEVEL, wr->wr.flush.level);
+	} else if (wqe->opcode == IB_WR_BIND_MW) {
+		wqe->grant = (struct rxe_grant){
+			.iova = wr->wr.mw.addr,
+			.length = wr->wr.mw.length,
+			.key = wr->wr.mw.rkey,
+			.access = wr->wr.mw.access,
+			.mw_key = wr->wr.mw.mw_rkey,
+			.mr_key = wr->wr.mw.mr_lkey,
+		};
+	} else {
+		wqe->remote.va = wr->wr.rdma.remote_addr;
+		wqe->remote.rkey = wr->wr.rdma.rkey;
+	}
+	wqe->immediate = wqe->op->traits & RXE_IMMDT ? be32_to_cpu(wr->ex.imm_data) :
+						       wr->ex.invalidate_rkey;
+}
+
+void rxe_wqe_from_user(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct rxe_send_wqe *shared)
+{
+	struct rxe_subject who = rxe_qp_subject(qp, RXE_BLAME_OWNER);
+	u32 stated = READ_ONCE(shared->dma.length), count = READ_ONCE(shared->dma.num_sge);
+	struct rxe_send_wr wr = shared->wr;
+	u64 length = 0;
+
+	/* User space can rewrite the slot under us, so each field is read once. */
+	barrier();
+	rxe_wqe_blank(wqe, wr.wr_id, wr.opcode);
+	if (!op_allowed(qp, &who, wqe->op, USER))
+		return;
+
+	user_operands(qp, wqe, &wr);
+	wqe->flags = wr.send_flags & FLAGS_KNOWN;
+	/* librxe's extended interface sets no flag for inline data. */
+	if (!count && stated)
+		wqe->flags |= IB_SEND_INLINE;
+
+	if (wqe->opcode == IB_WR_ATOMIC_WRITE) {
+		length = sizeof(u64);
+		memcpy(&wqe->remote.swap_add, shared->dma.atomic_wr, length);
+	} else if (wqe->opcode == IB_WR_FLUSH) {
+		length = stated;
+	} else if (has_sges(wqe) && wqe->flags & IB_SEND_INLINE) {
+		length = stated;
+		if (wqe->op->traits & RXE_ANSWERED ||
+		    !slot_holds(&who, wqe, RXE_CAP_max_inline_data, length, qp->sq.max_inline))
+			return;
+		memcpy(wqe->sge, shared->dma.inline_data, length);
+	} else if (has_sges(wqe) && !take_sges(qp, &who, wqe, shared->dma.sge, count, &length)) {
+		return;
+	}
+	wqe_accept(qp, &who, wqe, length);
+}
