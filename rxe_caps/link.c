@@ -1,0 +1,395 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <net/addrconf.h>
+
+#include "link.h"
+#include "names.h"
+#include "rxe/compat.h"
+#include "rxe/port.h"
+#include "sysfs.h"
+
+/* Guards the list of links that are not dead. */
+static DEFINE_MUTEX(links_lock);
+static LIST_HEAD(links);
+static atomic_t last_id = ATOMIC_INIT(-1);
+static struct workqueue_struct *removal_wq;
+
+static void link_release(struct kobject *kobj)
+{
+	kfree(to_rxe_link(to_rxe_config(kobj)));
+}
+
+static const struct kobj_type link_type = {
+	.release = link_release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = rxe_link_groups,
+};
+
+/* Once for each link, when it has no device and will get none. */
+static void link_end(struct rxe_link *link)
+{
+	scoped_guard(mutex, &link->config.lock) {
+		link->dead = true;
+		rxe_names_unlist(link);
+	}
+	kobject_del(&link->config.kobj);
+	scoped_guard(mutex, &links_lock)
+		list_del(&link->node);
+	/* Last, since `ip link del` returns once this is released. */
+	netdev_put(link->ndev, &link->ndev_tracker);
+	kobject_put(&link->config.kobj);
+}
+
+/* `rdma link del` goes straight to the core, so this is how we hear of it. */
+static void device_gone(void *owner, struct rxe_dev *dev)
+{
+	struct rxe_link *link = owner;
+
+	scoped_guard(mutex, &link->config.lock)
+		if (link->dev == dev)
+			link->dev = NULL;
+
+	if (READ_ONCE(link->plugger) != current)
+		link_end(link);
+}
+
+/* Keeps the memory, but not the registration. */
+static struct rxe_dev *device_hold(struct rxe_link *link)
+{
+	guard(mutex)(&link->config.lock);
+	if (link->dev)
+		get_device(&link->dev->ib.dev);
+	return link->dev;
+}
+
+static struct rxe_dev *device_for(struct rxe_link *link, const struct rxe_caps *caps,
+				  struct net *net, struct rxe_why *why)
+{
+	struct rxe_caps resolved;
+	struct rxe_dev_params params = {
+		.caps = &resolved,
+		.ndev = link->ndev,
+		.net = net,
+		.guid = link->guid,
+		.record = &link->record,
+		.owner = link,
+		.gone = device_gone,
+	};
+	const char *cause;
+	struct rxe_dev *dev;
+	int err;
+
+	err = rxe_caps_check(caps, why);
+	if (err)
+		return ERR_PTR(err);
+
+	for (int cap = 0; cap < RXE_NUM_CAPS; cap++)
+		resolved.value[cap] = rxe_cap_resolve(caps, cap);
+	dev = rxe_device_create(&params, &cause);
+	if (IS_ERR(dev))
+		rxe_refuse(why, 0, "%s (%pe)", cause, dev);
+	return dev;
+}
+
+/* Takes over @dev, which may be an error. */
+static int device_plug(struct rxe_link *link, struct rxe_dev *dev,
+		       const struct rxe_settings *settings, struct rxe_why *why)
+{
+	char name[IB_DEVICE_NAME_MAX];
+	struct rxe_settings before;
+	int err;
+
+	lockdep_assert_held(&link->plug_lock);
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+
+	/* Registration announces the device, and whoever hears of it may read active/. */
+	scoped_guard(mutex, &link->config.lock) {
+		before = link->active;
+		link->active = *settings;
+		link->dev = dev;
+		strscpy(name, link->name);
+	}
+	err = rxe_device_register(dev, name);
+	if (!err)
+		return 0;
+
+	scoped_guard(mutex, &link->config.lock)
+		link->active = before;
+	/* The core's word for a name that is taken. */
+	if (err == -ENFILE)
+		return rxe_refuse(why, -EEXIST, "the name is taken by another RDMA device");
+	return rxe_refuse(why, err, "the RDMA core refused the device (%pe)", ERR_PTR(err));
+}
+
+static int replug(struct rxe_link *link, struct rxe_dev *old, const struct rxe_settings *settings,
+		  struct net *net, struct rxe_why *why)
+{
+	struct rxe_dev *fresh = device_for(link, &settings->caps, net, why);
+	struct rxe_why second;
+	int err;
+
+	if (IS_ERR(fresh))
+		return PTR_ERR(fresh);
+
+	/* If a deletion got there first, this waits for it, and the link is dead. */
+	ib_unregister_device(&old->ib);
+	if (link->dead) {
+		ib_dealloc_device(&fresh->ib);
+		return rxe_refuse(why, -ENODEV, "the link was deleted");
+	}
+
+	err = device_plug(link, fresh, settings, why);
+	if (err && device_plug(link, device_for(link, &link->active.caps, net, &second),
+			       &link->active, &second)) {
+		pr_err("%s is gone: %s; with its old caps, %s\n", link->name, why->text,
+		       second.text);
+		link_end(link);
+	}
+	return err;
+}
+
+static int commit_device(struct rxe_link *link, struct rxe_dev *old,
+			 const struct rxe_settings *settings, bool force, struct rxe_why *why)
+{
+	char holder[RXE_OWNER_SIZE + 32];
+	struct net *net;
+	int err;
+
+	/* While it is registered, the link is alive and holds its netdev. */
+	if (!ib_device_try_get(&old->ib))
+		return rxe_refuse(why, -ENODEV, "the link is being deleted or moved");
+
+	net = maybe_get_net(read_pnet(&old->ib.coredev.rdma_net));
+	dev_hold(link->ndev);
+	if (!net)
+		err = rxe_refuse(why, -ENODEV, "the device's namespace is being deleted");
+	else if (!rxe_net_supported(net))
+		err = rxe_refuse(why, -EOPNOTSUPP,
+				 "this kernel cannot create a device outside the initial namespace");
+	else if (!force && rxe_device_holder(old, holder, sizeof(holder)))
+		err = rxe_refuse(why, -EBUSY, "the device is busy: %s; use force to unplug it",
+				 holder);
+	else
+		err = 0;
+	ib_device_put(&old->ib);
+
+	if (!err) {
+		WRITE_ONCE(link->plugger, current);
+		err = replug(link, old, settings, net, why);
+		WRITE_ONCE(link->plugger, NULL);
+	}
+	dev_put(link->ndev);
+	if (net)
+		put_net(net);
+	return err;
+}
+
+int rxe_link_commit(struct rxe_link *link, char *changes, bool force, struct rxe_why *why)
+{
+	struct rxe_settings settings;
+	struct rxe_dev *old;
+	int err;
+
+	guard(mutex)(&link->plug_lock);
+	scoped_guard(mutex, &link->config.lock)
+		settings = changes ? link->active : link->config.staged;
+
+	err = changes ? rxe_parse_list(&settings, changes, &force, why) : 0;
+	err = err ?: rxe_caps_check(&settings.caps, why);
+	if (err)
+		return err;
+
+	old = device_hold(link);
+	if (!old)
+		return rxe_refuse(why, -ENODEV, "the link was deleted");
+
+	err = commit_device(link, old, &settings, force, why);
+	put_device(&old->ib.dev);
+
+	if (!err && changes) {
+		guard(mutex)(&link->config.lock);
+		link->config.staged = settings;
+	}
+	return err;
+}
+
+static void link_lose_netdev(struct rxe_link *link)
+{
+	struct rxe_dev *dev;
+
+	guard(mutex)(&link->plug_lock);
+	dev = device_hold(link);
+	if (!dev)
+		return;
+
+	if (ib_device_try_get(&dev->ib)) {
+		rxe_device_unplug(dev);
+		ib_device_put(&dev->ib);
+	}
+	ib_unregister_device(&dev->ib);
+	put_device(&dev->ib.dev);
+}
+
+static void link_removal_work(struct work_struct *work)
+{
+	struct rxe_link *link = container_of(work, struct rxe_link, removal);
+
+	link_lose_netdev(link);
+	kobject_put(&link->config.kobj);
+}
+
+static struct rxe_link *link_on(const struct net_device *ndev)
+{
+	struct rxe_link *link;
+
+	lockdep_assert_held(&links_lock);
+	list_for_each_entry(link, &links, node)
+		if (link->ndev == ndev)
+			return link;
+	return NULL;
+}
+
+/* Also for a netdev that moves to another namespace. Unregistering needs RTNL, which we hold. */
+static int links_netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct rxe_link *link;
+
+	if (event != NETDEV_UNREGISTER)
+		return NOTIFY_DONE;
+
+	guard(mutex)(&links_lock);
+	link = link_on(netdev_notifier_info_to_dev(info));
+	if (!link)
+		return NOTIFY_DONE;
+
+	kobject_get(&link->config.kobj);
+	if (!queue_work(removal_wq, &link->removal))
+		kobject_put(&link->config.kobj);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block links_notifier = { .notifier_call = links_netdev_event };
+
+static int netdev_check(struct net_device *ndev, struct rxe_why *why)
+{
+	if (is_vlan_dev(ndev))
+		return rxe_refuse(why, -EPERM,
+				  "a VLAN gets no GIDs of its own: add the link to its parent");
+	if (ndev->type != ARPHRD_ETHER && ndev->type != ARPHRD_NONE &&
+	    ndev->type != ARPHRD_LOOPBACK)
+		return rxe_refuse(why, -EOPNOTSUPP, "the netdev is not Ethernet, TUN or loopback");
+	if (ndev->mtu < RXE_MIN_NETDEV_MTU)
+		return rxe_refuse(why, -EINVAL, "an MTU of %u is under the %u that RoCE needs",
+				  ndev->mtu, RXE_MIN_NETDEV_MTU);
+	return 0;
+}
+
+static __be64 guid_for(const struct net_device *ndev)
+{
+	u8 mac[ETH_ALEN];
+	__be64 guid;
+
+	if (ndev->addr_len == ETH_ALEN)
+		memcpy(mac, ndev->dev_addr, ETH_ALEN);
+	else
+		eth_random_addr(mac);
+	addrconf_addr_eui48((u8 *)&guid, (char *)mac);
+	return guid;
+}
+
+/* From here on, link_end() undoes it. */
+static int link_enlist(struct rxe_link *link, struct rxe_why *why)
+{
+	guard(mutex)(&links_lock);
+	if (link_on(link->ndev))
+		return rxe_refuse(why, -EEXIST, "the netdev already has a link");
+
+	netdev_hold(link->ndev, &link->ndev_tracker, GFP_KERNEL);
+	list_add_tail(&link->node, &links);
+	kobject_get(&link->config.kobj);
+	return 0;
+}
+
+static int link_start(struct rxe_link *link, const struct rxe_settings *settings,
+		      struct rxe_why *why)
+{
+	struct net *net = dev_net(link->ndev);
+	int err;
+
+	guard(mutex)(&link->plug_lock);
+	err = link_enlist(link, why);
+	if (err)
+		return err;
+
+	WRITE_ONCE(link->plugger, current);
+	err = kobject_add(&link->config.kobj, rxe_by_id_dir, "%u", atomic_inc_return(&last_id));
+	if (err)
+		rxe_refuse(why, err, "cannot create its sysfs directory (%pe)", ERR_PTR(err));
+	else if (rxe_names_taken(link->name))
+		err = rxe_refuse(why, -EEXIST, "the name is taken by another link");
+	else
+		err = device_plug(link, device_for(link, &settings->caps, net, why), settings,
+				  why);
+	WRITE_ONCE(link->plugger, NULL);
+
+	if (err)
+		link_end(link);
+	return err;
+}
+
+int rxe_link_add(const char *name, struct net_device *ndev, const struct rxe_settings *settings,
+		 struct rxe_why *why)
+{
+	struct rxe_link *link;
+	int err;
+
+	err = netdev_check(ndev, why);
+	if (err)
+		return err;
+
+	link = kzalloc(sizeof(*link), GFP_KERNEL);
+	if (!link)
+		return rxe_refuse(why, -ENOMEM, "out of memory");
+
+	kobject_init(&link->config.kobj, &link_type);
+	mutex_init(&link->config.lock);
+	mutex_init(&link->plug_lock);
+	INIT_WORK(&link->removal, link_removal_work);
+	rxe_record_init(&link->record);
+	link->config.staged = *settings;
+	link->active = *settings;
+	link->ndev = ndev;
+	link->guid = guid_for(ndev);
+	strscpy(link->name, name);
+
+	err = link_start(link, settings, why);
+	kobject_put(&link->config.kobj);
+	return err;
+}
+
+int rxe_links_init(void)
+{
+	int err;
+
+	removal_wq = alloc_workqueue("rxe_removal", WQ_UNBOUND, 0);
+	if (!removal_wq)
+		return -ENOMEM;
+
+	err = register_netdevice_notifier(&links_notifier);
+	if (err)
+		destroy_workqueue(removal_wq);
+	return err;
+}
+
+/* No link can be added any more, and a commit holds the module. */
+void rxe_links_exit(void)
+{
+	ib_unregister_driver(RDMA_DRIVER_RXE);
+	unregister_netdevice_notifier(&links_notifier);
+	destroy_workqueue(removal_wq);
+	WARN_ON(!list_empty(&links));
+}
