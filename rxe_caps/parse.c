@@ -24,6 +24,10 @@ int rxe_refuse(struct rxe_why *why, int err, const char *fmt, ...)
 	va_start(args, fmt);
 	vsnprintf(why->text, sizeof(why->text), fmt, args);
 	va_end(args);
+	/* %pE lets Latin-1 through, which a reader that expects UTF-8 chokes on. */
+	for (char *c = why->text; *c; c++)
+		if (!isascii(*c))
+			*c = '?';
 	return err;
 }
 
