@@ -55,7 +55,7 @@ struct rxe_profile {
 	  "max_qp_rd_atom=1 max_qp_init_rd_atom=1 max_fast_reg_page_list_len=2 "		\
 	  "max_inline_data=0 atomic_cap=none max_mw=0 uc=off cq_resize=off "			\
 	  "max_mcast_grp=0 max_mcast_qp_attach=0 max_total_mcast_qp_attach=0 "			\
-	  "max_ah=0 max_mtu=256 max_msg_sz=4096 num_comp_vectors=1 "				\
+	  "max_ah=0 max_msg_sz=4096 num_comp_vectors=1 "					\
 	  "max_mr_size=4096 page_size_cap=0x1000" },
 
 #endif
