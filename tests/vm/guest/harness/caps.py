@@ -4,6 +4,7 @@
 import errno
 import os
 import re
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +13,11 @@ import pytest
 
 from . import bench
 from .kernel_verbs import KernelHost
-from .link import DEVICES
+from .link import DEVICES, Link
 from .verbs import refused
 
 CHECKOUT = Path(__file__).parents[4]
+CLOCK_MONOTONIC_COARSE = 6
 _ROW = re.compile(r'^X\((\w+), (\w+), (\w+), (\w+), (\w+),\s+"(.*?)",\s+"(.*?)"\)', re.M)
 
 
@@ -58,6 +60,17 @@ def pins(*caps):
     return lambda test: test
 
 
+class PromptLink(Link):
+    """Reads counters as they are now. Within one tick the core answers from its last reading."""
+
+    def counters(self, *names):
+        tick = time.clock_gettime(CLOCK_MONOTONIC_COARSE)
+        while time.clock_gettime(CLOCK_MONOTONIC_COARSE) == tick:
+            time.sleep(0.001)
+        return super().counters(*names)
+
+
+_LINKS = tuple(PromptLink(x.name, x.netdev, x.addr, x.addr6) for x in (bench.NEAR, bench.FAR))
 _applied = None
 
 
@@ -75,10 +88,10 @@ def links_with(caps, fresh=False):
     if not _applied or _applied[1] != _devices():
         bench.links()
     elif _applied[0] == caps and not fresh:
-        return bench.NEAR, bench.FAR
+        return _LINKS
     bench.NEAR.apply(**{"profile": "rxe", **caps})
     _applied = caps, _devices()
-    return bench.NEAR, bench.FAR
+    return _LINKS
 
 
 @contextmanager
@@ -99,7 +112,7 @@ def recorded(link, cap, counter="violations"):
     counters = ("violations", "refused_verbs", "remote_violations")
     with link.counting(*counters) as rise:
         yield
-    assert rise == {name: int(name == counter) for name in counters}, link.read("violation_log")
+    assert rise == {name: int(name == counter) for name in counters}, (rise, latest(link))
     line = latest(link, "refusal_log" if counter == "refused_verbs" else "violation_log")
     assert re.search(rf"\b{cap}={link.read(f'active/{cap}')}\b", line), line
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 from pyverbs.pd import PD
+from pyverbs.pyverbs_error import PyverbsRDMAError
 
 from . import native
 from .caps import links_with
@@ -24,7 +25,10 @@ class UserHost(Host):
         return self.buffer().mr
 
     def join(self, endpoint, group):
-        native.attach_mcast(endpoint.qp, gid_of(group))
+        try:
+            native.attach_mcast(endpoint.qp, gid_of(group))
+        except OSError as error:
+            raise PyverbsRDMAError("cannot join the group", error.errno) from None
         membership = self.cleanup.enter_context(ExitStack())
         membership.callback(native.detach_mcast, endpoint.qp, gid_of(group))
         return membership
