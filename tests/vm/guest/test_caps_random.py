@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Any set of caps either commits and carries traffic, or is refused with a reason."""
+
+import errno
+import random
+
+import pytest
+from harness.caps import TABLE, fails_with, links_with
+from harness.kernel_verbs import KernelHost
+from harness.verbs import connect, exchange
+from pyverbs import enums as e
+
+pytest_plugins = ["harness.consumers"]
+
+
+def random_value(cap, rng):
+    """Favours the ends of the range, where the trouble is."""
+    if cap.words:
+        return rng.choice(cap.words)
+    if cap.kind == "POW2":
+        return cap.least << rng.randrange((cap.most // cap.least).bit_length())
+    if cap.kind == "MASK":
+        return 1 << rng.randrange(64) | rng.choice([0, 4096])
+    small = min(cap.least + rng.randrange(1, 300), cap.most)
+    return rng.choice([cap.least, small, small, cap.most])
+
+
+def carry_traffic(host, peer, caps):
+    """As a correct program would: asking for no more than the caps offer."""
+    cq = host.cq(min(caps["max_cqe"], 2))
+    size = min(caps["max_msg_sz"], caps["max_mr_size"], 5000)
+    depth = min(caps["max_qp_init_rd_atom"], 1)
+    a, b = connect(
+        host.endpoint(size=size, depth=min(caps["max_qp_wr"], 3), scq=cq, rcq=cq),
+        peer.endpoint(),
+        path_mtu=caps["max_mtu"].bit_length() - 8,
+        max_rd_atomic=depth,
+        max_dest_rd_atomic=min(caps["max_qp_rd_atom"], 1),
+    )
+    exchange(a, b, size)
+    exchange(b, a, size)
+    if depth and caps["max_qp_rd_atom"]:
+        data = b.buf.fill(size, seed=1)
+        a.do(e.IBV_WR_RDMA_READ, a.buf.sge(size))
+        assert a.buf.read(size) == data
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.soak) for seed in range(8, 200))]
+)
+def test_random_caps_carry_traffic_or_are_refused(request, open_host, seed):
+    rng = random.Random(seed)
+    caps = {name: random_value(cap, rng) for name, cap in TABLE.items()}
+    if caps["max_sgl_rd"] and not caps["max_fast_reg_page_list_len"]:
+        link, _ = links_with({})
+        with fails_with(errno.EINVAL):
+            link.apply(**caps)
+        assert "max_fast_reg_page_list_len" in link.last_error
+        caps["max_sgl_rd"] = 0
+
+    link, far = links_with(caps)
+    assert {name: link.active(name) for name in caps} == caps
+    # A process needs a page size that its memory has.
+    if seed % 2 and caps["page_size_cap"] & 4096:
+        host = open_host(link)
+    else:
+        host = KernelHost(request.getfixturevalue("channel"), link)
+    carry_traffic(host, open_host(far), caps)
+    assert set(link.counters("violations", "remote_violations", "refused_verbs").values()) == {0}
