@@ -27,64 +27,64 @@ enum { RXE_ENFORCE_STRICT, RXE_ENFORCE_WARN };
 #define RXE_CAP_U64_MAX	0xffffffffffffffffULL
 
 /* X(name, kind, min, max, value in the rxe profile, unit, help) */
-#define RXE_CAP_TABLE(X)							\
-X(max_sgl_rd, COUNT, 0, 65535, 0, "segments",					\
-  "Longest READ that the core scatters; it registers a longer one. 0: never")	\
-X(max_sge_rd, COUNT, 1, 255, 32, "SGEs", "Scatter list of a READ")		\
-X(max_send_sge, COUNT, 1, 255, 32, "SGEs", "Gather list of a send queue")	\
-X(max_recv_sge, COUNT, 1, 255, 32, "SGEs", "Scatter list of a receive queue")	\
-X(max_inline_data, COUNT, 0, 1024, 512, "bytes", "Inline data of a send queue")	\
-X(max_qp, COUNT, 1, 16777000, 1048560, "QPs", "Queue pairs")			\
-X(max_qp_wr, COUNT, 1, 1048576, 1048576, "WRs",					\
-  "Depth of a send or receive queue")						\
-X(max_cq, COUNT, 1, RXE_CAP_INT_MAX, 1048576, "CQs", "Completion queues")	\
-X(max_cqe, COUNT, 1, 16777215, 32767, "entries", "Size of a completion queue")	\
-X(max_srq, COUNT, 0, RXE_CAP_INT_MAX, 917503, "SRQs",				\
-  "Shared receive queues. 0: none")						\
-X(max_srq_wr, COUNT, 1, 1048576, 1048576, "WRs", "Depth of an SRQ")		\
-X(max_srq_sge, COUNT, 1, 255, 27, "SGEs", "Scatter list of an SRQ")		\
-X(max_pd, COUNT, 1, RXE_CAP_INT_MAX, 1048576, "PDs", "Protection domains")	\
-X(max_ah, COUNT, 0, RXE_CAP_INT_MAX, 32767, "AHs", "Address handles")		\
-X(max_mr, COUNT, 1, 16777216, 524287, "MRs",					\
-  "Memory regions, with the DMA MR of each kernel PD")				\
-X(max_mr_size, COUNT, 1, RXE_CAP_U64_MAX, RXE_CAP_U64_MAX, "bytes",		\
-  "Length of a user or fast-registered MR")					\
-X(page_size_cap, MASK, 1, RXE_CAP_U64_MAX, 0xfffff000, "bit mask",		\
-  "Page sizes that an MR may use")						\
-X(max_fast_reg_page_list_len, COUNT, 0, 1048576, 512, "pages",			\
-  "Page list of a fast-registered MR. 0: no fast registration")			\
-X(max_mw, COUNT, 0, 16777216, 524287, "MWs", "Memory windows. 0: none")		\
-X(mw_type_2, SWITCH, 0, 1, 1, "off on", "Memory windows of type 2B")		\
-X(max_qp_rd_atom, COUNT, 0, 65535, 128, "requests",				\
-  "READs and atomics that a QP accepts at once")				\
-X(max_qp_init_rd_atom, COUNT, 0, 65535, 128, "requests",			\
-  "READs and atomics that a QP has outstanding")				\
-X(max_res_rd_atom, AUTO, 1, RXE_CAP_INT_MAX, 0, "requests",			\
-  "Sum of every QP's max_dest_rd_atomic. auto: max_qp times max_qp_rd_atom")	\
-X(max_mcast_grp, COUNT, 0, RXE_CAP_INT_MAX, 8192, "groups",			\
-  "Multicast groups. 0: no multicast")						\
-X(max_mcast_qp_attach, COUNT, 0, RXE_CAP_INT_MAX, 56, "QPs",			\
-  "Members of one multicast group")						\
-X(max_total_mcast_qp_attach, COUNT, 0, RXE_CAP_INT_MAX, 458752, "QPs",		\
-  "Members of all multicast groups")						\
-X(max_mtu, POW2, 256, 4096, 4096, "bytes", "Path MTU")				\
-X(max_msg_sz, COUNT, 1, 0x80000000, 0x80000000, "bytes", "Length of a message")	\
-X(num_comp_vectors, AUTO, 1, 8192, 0, "vectors",				\
-  "Completion vectors. auto: one for each possible CPU")			\
-X(atomic_cap, WORD, 0, 2, RXE_ATOMIC_HCA, "none hca glob",			\
-  "Compare-and-swap and fetch-and-add")						\
-X(atomic_write, SWITCH, 0, 1, 1, "off on", "The ATOMIC_WRITE operation")	\
-X(flush, SWITCH, 0, 1, 1, "off on", "The FLUSH operation")			\
-X(uc, SWITCH, 0, 1, 1, "off on", "Unreliable connected QPs")			\
-X(cq_resize, SWITCH, 0, 1, 1, "off on", "Resizing a CQ")			\
-X(srq_resize, SWITCH, 0, 1, 1, "off on", "Resizing an SRQ")			\
-X(transport, WORD, 0, 0, RXE_TRANSPORT_ROCE, "roce", "What the port reports")	\
-X(queue_rounding, WORD, 0, 1, RXE_ROUND_POW2, "pow2 exact",			\
-  "A queue of n gets the next 2^k - 1 slots that hold n, or exactly n")		\
-X(sq_release, WORD, 0, 1, RXE_RELEASE_ON_COMPLETE, "on_complete on_poll",	\
-  "A send slot is free once its work is done, or once a completion is polled")	\
-X(enforce, WORD, 0, 1, RXE_ENFORCE_STRICT, "strict warn",			\
-  "A violation is refused, or reported and let through where that is safe")
+#define RXE_CAP_TABLE(X)								\
+X(max_sgl_rd, COUNT, 0, 65535, 0, "segments",						\
+	"Longest READ that the core scatters; it registers a longer one. 0: never")	\
+X(max_sge_rd, COUNT, 1, 255, 32, "SGEs", "Scatter list of a READ")			\
+X(max_send_sge, COUNT, 1, 255, 32, "SGEs", "Gather list of a send queue")		\
+X(max_recv_sge, COUNT, 1, 255, 32, "SGEs", "Scatter list of a receive queue")		\
+X(max_inline_data, COUNT, 0, 1024, 512, "bytes", "Inline data of a send queue")		\
+X(max_qp, COUNT, 1, 16777000, 1048560, "QPs", "Queue pairs")				\
+X(max_qp_wr, COUNT, 1, 1048576, 1048576, "WRs",						\
+	"Depth of a send or receive queue")						\
+X(max_cq, COUNT, 1, RXE_CAP_INT_MAX, 1048576, "CQs", "Completion queues")		\
+X(max_cqe, COUNT, 1, 16777215, 32767, "entries", "Size of a completion queue")		\
+X(max_srq, COUNT, 0, RXE_CAP_INT_MAX, 917503, "SRQs",					\
+	"Shared receive queues. 0: none")						\
+X(max_srq_wr, COUNT, 1, 1048576, 1048576, "WRs", "Depth of an SRQ")			\
+X(max_srq_sge, COUNT, 1, 255, 27, "SGEs", "Scatter list of an SRQ")			\
+X(max_pd, COUNT, 1, RXE_CAP_INT_MAX, 1048576, "PDs", "Protection domains")		\
+X(max_ah, COUNT, 0, RXE_CAP_INT_MAX, 32767, "AHs", "Address handles")			\
+X(max_mr, COUNT, 1, 16777216, 524287, "MRs",						\
+	"Memory regions, with the DMA MR of each kernel PD")				\
+X(max_mr_size, COUNT, 1, RXE_CAP_U64_MAX, RXE_CAP_U64_MAX, "bytes",			\
+	"Length of a user or fast-registered MR")					\
+X(page_size_cap, MASK, 1, RXE_CAP_U64_MAX, 0xfffff000, "bit mask",			\
+	"Page sizes that an MR may use")						\
+X(max_fast_reg_page_list_len, COUNT, 0, 1048576, 512, "pages",				\
+	"Page list of a fast-registered MR. 0: no fast registration")			\
+X(max_mw, COUNT, 0, 16777216, 524287, "MWs", "Memory windows. 0: none")			\
+X(mw_type_2, SWITCH, 0, 1, 1, "off on", "Memory windows of type 2B")			\
+X(max_qp_rd_atom, COUNT, 0, 65535, 128, "requests",					\
+	"READs and atomics that a QP accepts at once")					\
+X(max_qp_init_rd_atom, COUNT, 0, 65535, 128, "requests",				\
+	"READs and atomics that a QP has outstanding")					\
+X(max_res_rd_atom, AUTO, 1, RXE_CAP_INT_MAX, 0, "requests",				\
+	"Sum of every QP's max_dest_rd_atomic. auto: max_qp times max_qp_rd_atom")	\
+X(max_mcast_grp, COUNT, 0, RXE_CAP_INT_MAX, 8192, "groups",				\
+	"Multicast groups. 0: no multicast")						\
+X(max_mcast_qp_attach, COUNT, 0, RXE_CAP_INT_MAX, 56, "QPs",				\
+	"Members of one multicast group")						\
+X(max_total_mcast_qp_attach, COUNT, 0, RXE_CAP_INT_MAX, 458752, "QPs",			\
+	"Members of all multicast groups")						\
+X(max_mtu, POW2, 256, 4096, 4096, "bytes", "Path MTU")					\
+X(max_msg_sz, COUNT, 1, 0x80000000, 0x80000000, "bytes", "Length of a message")		\
+X(num_comp_vectors, AUTO, 1, 8192, 0, "vectors",					\
+	"Completion vectors. auto: one for each possible CPU")				\
+X(atomic_cap, WORD, 0, 2, RXE_ATOMIC_HCA, "none hca glob",				\
+	"Compare-and-swap and fetch-and-add")						\
+X(atomic_write, SWITCH, 0, 1, 1, "off on", "The ATOMIC_WRITE operation")		\
+X(flush, SWITCH, 0, 1, 1, "off on", "The FLUSH operation")				\
+X(uc, SWITCH, 0, 1, 1, "off on", "Unreliable connected QPs")				\
+X(cq_resize, SWITCH, 0, 1, 1, "off on", "Resizing a CQ")				\
+X(srq_resize, SWITCH, 0, 1, 1, "off on", "Resizing an SRQ")				\
+X(transport, WORD, 0, 0, RXE_TRANSPORT_ROCE, "roce", "What the port reports")		\
+X(queue_rounding, WORD, 0, 1, RXE_ROUND_POW2, "pow2 exact",				\
+	"A queue of n gets the next 2^k - 1 slots that hold n, or exactly n")		\
+X(sq_release, WORD, 0, 1, RXE_RELEASE_ON_COMPLETE, "on_complete on_poll",		\
+	"A send slot is free once its work is done, or once a completion is polled")	\
+X(enforce, WORD, 0, 1, RXE_ENFORCE_STRICT, "strict warn",				\
+	"A violation is refused, or reported and let through where that is safe")
 
 #define RXE_CAP_ID(name, ...)		RXE_CAP_##name,
 #define RXE_CAP_FIELD(name, ...)	__u64 name;

@@ -58,13 +58,15 @@ bool rxe_complete(struct rxe_qp *qp)
 
 		if (wqe->status != IB_WC_SUCCESS) {
 			fail(qp, wqe, wqe->status);
-		} else if (rxe_psn_before(req->unacked, wqe->end_psn)) {
 			break;
-		} else {
-			req->cursor += req->cursor == qp->sq.wqes.head;
-			if (!complete_one(qp, wqe))
-				rxe_qp_abort(qp);
 		}
+		if (rxe_psn_before(req->unacked, wqe->end_psn))
+			break;
+
+		if (req->cursor == qp->sq.wqes.head)
+			req->cursor++;
+		if (!complete_one(qp, wqe))
+			rxe_qp_abort(qp);
 	}
 	return qp->sq.wqes.head != first;
 }

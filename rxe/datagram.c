@@ -72,7 +72,8 @@ static enum ib_wc_status place(struct rxe_qp *qp, const struct rxe_packet *pkt,
 		return IB_WC_LOC_LEN_ERR;
 
 	make_grh(&grh, skb, size);
-	if (!rxe_sges_copy(&qp->recv_scope, wqe->sge, 0, IB_ACCESS_LOCAL_WRITE, &grh, sizeof(grh)) ||
+	if (!rxe_sges_copy(&qp->recv_scope, wqe->sge, 0, IB_ACCESS_LOCAL_WRITE, &grh,
+			   sizeof(grh)) ||
 	    !rxe_sges_copy(&qp->recv_scope, wqe->sge, sizeof(grh), IB_ACCESS_LOCAL_WRITE,
 			   (void *)pkt->payload, pkt->length))
 		return IB_WC_LOC_PROT_ERR;

@@ -77,7 +77,8 @@ static bool values_valid(const struct ib_qp_attr *attr, int mask)
 static bool caps_refuse(const struct rxe_subject *who, const struct ib_qp_attr *attr, int mask)
 {
 	return (mask & IB_QP_PATH_MTU &&
-		rxe_exceeds(who, RXE_CAP_max_mtu, "path MTU", ib_mtu_enum_to_int(attr->path_mtu))) ||
+		rxe_exceeds(who, RXE_CAP_max_mtu, "path MTU",
+			    ib_mtu_enum_to_int(attr->path_mtu))) ||
 	       (mask & IB_QP_MAX_QP_RD_ATOMIC &&
 		rxe_exceeds(who, RXE_CAP_max_qp_init_rd_atom, "max_rd_atomic",
 			    attr->max_rd_atomic)) ||

@@ -174,7 +174,7 @@ int rxe_parse_profile(struct rxe_settings *settings, char *name, struct rxe_why 
 		fresh.profile++;
 	if (!fresh.profile->name)
 		return rxe_refuse(why, -EINVAL,
-				  "there is no profile named " TYPED ": see /sys/kernel/rxe_caps/profiles",
+				  "there is no profile named " TYPED ": see the file profiles",
 				  typed(name));
 
 	for (int cap = 0; cap < RXE_NUM_CAPS; cap++)

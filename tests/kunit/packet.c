@@ -55,12 +55,15 @@ static void empty_packets_have_the_specified_sizes(struct kunit *test)
 		{ IB_OPCODE_RC_RDMA_READ_REQUEST, 32 }, { IB_OPCODE_RC_ACKNOWLEDGE, 20 },
 		{ IB_OPCODE_RC_RDMA_READ_RESPONSE_MIDDLE, 16 }, { IB_OPCODE_RC_FLUSH, 36 },
 		{ IB_OPCODE_RC_ATOMIC_ACKNOWLEDGE, 28 }, { IB_OPCODE_RC_COMPARE_SWAP, 44 },
-		{ IB_OPCODE_UC_RDMA_WRITE_FIRST, 32 }, { IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE, 28 },
+		{ IB_OPCODE_UC_RDMA_WRITE_FIRST, 32 },
+		{ IB_OPCODE_UD_SEND_ONLY_WITH_IMMEDIATE, 28 },
 	};
 
-	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
-		KUNIT_EXPECT_EQ(test, rxe_packet_size(&(struct rxe_packet){ .opcode = sizes[i][0] }),
-				sizes[i][1]);
+	for (int i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct rxe_packet pkt = { .opcode = sizes[i][0] };
+
+		KUNIT_EXPECT_EQ(test, rxe_packet_size(&pkt), sizes[i][1]);
+	}
 }
 
 static void segments_get_the_opcode_of_their_place(struct kunit *test)
@@ -119,7 +122,8 @@ static void random_bytes_never_lead_outside_the_packet(struct kunit *test)
 		bytes[1] &= 0xf0;
 		if (rxe_packet_parse(&pkt, bytes, size)) {
 			parsed++;
-			KUNIT_EXPECT_LE(test, pkt.payload - bytes + pkt.length + RXE_ICRC_SIZE, size);
+			KUNIT_EXPECT_LE(test, pkt.payload - bytes + pkt.length + RXE_ICRC_SIZE,
+					size);
 		}
 		kfree(bytes);
 	}

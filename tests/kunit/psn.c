@@ -18,7 +18,7 @@ static void half_of_the_space_is_duplicates(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, rxe_psn_before(7, 7));
 }
 
-static void a_message_takes_one_psn_for_each_mtu(struct kunit *test)
+static void a_message_takes_one_psn_per_mtu(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, rxe_psn_count(0, 10), 1);
 	KUNIT_EXPECT_EQ(test, rxe_psn_count(1024, 10), 1);
@@ -26,7 +26,7 @@ static void a_message_takes_one_psn_for_each_mtu(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rxe_psn_count(1U << 31, 8), 1 << 23);
 }
 
-static void rnr_waits_are_those_of_the_specification(struct kunit *test)
+static void rnr_waits_are_as_specified(struct kunit *test)
 {
 	static const u32 microseconds[32] = {
 		655360, 10, 20, 30, 40, 60, 80, 120, 160, 240, 320, 480, 640, 960, 1280, 1920,
@@ -41,8 +41,8 @@ static void rnr_waits_are_those_of_the_specification(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(expansion_crosses_the_24_bit_wrap),
 	KUNIT_CASE(half_of_the_space_is_duplicates),
-	KUNIT_CASE(a_message_takes_one_psn_for_each_mtu),
-	KUNIT_CASE(rnr_waits_are_those_of_the_specification),
+	KUNIT_CASE(a_message_takes_one_psn_per_mtu),
+	KUNIT_CASE(rnr_waits_are_as_specified),
 	{}
 };
 
