@@ -6,7 +6,7 @@ KRELEASE = $(shell cut -d'"' -f2 "$(KDIR)/include/generated/utsrelease.h")
 INSTALLED = $(DESTDIR)/lib/modules/$(KRELEASE)/updates/rdma_rxe.ko
 DEPMOD = $(if $(DESTDIR),,depmod "$(KRELEASE)")
 
-.PHONY: all install uninstall clean headers deps demo test soak lint
+.PHONY: all install uninstall clean headers deps demo test soak bench lint
 
 all: headers
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
@@ -37,6 +37,9 @@ test: deps
 
 soak: deps
 	@tools/run-tests --soak $(SUITES)
+
+bench: deps
+	@tools/rxe-vm run --no-links --timeout 3600 -- python3 tools/bench.py $(BENCH)
 
 lint: deps
 	@tools/lint
