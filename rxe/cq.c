@@ -19,6 +19,9 @@ struct rxe_cqe {
 	bool frees_slots;
 };
 
+/* libibverbs has this flag and the IP checksum's the other way round, and librxe only copies. */
+#define USER_WC_WITH_INV	BIT(3)
+
 static void write_user_entry(struct ib_uverbs_wc *entry, const struct ib_wc *wc)
 {
 	*entry = (struct ib_uverbs_wc){
@@ -29,7 +32,8 @@ static void write_user_entry(struct ib_uverbs_wc *entry, const struct ib_wc *wc)
 		.ex.invalidate_rkey = wc->ex.invalidate_rkey,
 		.qp_num = wc->qp->qp_num,
 		.src_qp = wc->src_qp,
-		.wc_flags = wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE),
+		.wc_flags = (wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM)) |
+			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? USER_WC_WITH_INV : 0),
 		.port_num = wc->port_num,
 	};
 }
