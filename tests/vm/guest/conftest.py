@@ -9,7 +9,7 @@ import pytest
 if "RXE_KERNEL" not in os.environ:
     pytest.exit("these tests load modules: run them in a guest, as `make test` does", returncode=4)
 
-from harness import bench
+from harness import bench, net
 from harness.kernel_log import KernelLog
 from harness.verbs import Host
 
@@ -17,7 +17,9 @@ TEST_SECONDS = 300
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: runs a large outside tool; not on the debug kernel")
+    config.addinivalue_line(
+        "markers", "heavy: runs a big tool or stock rxe; not on the debug kernel"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -45,6 +47,13 @@ def _session_log():
     yield log
     bench.unload()
     _fail_on_trouble(log)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _both_nics_up():
+    """QEMU holds eth0's packets while the e1000 is down, and eth0's watchdog fills the log."""
+    if os.path.exists("/sys/class/net/eth1"):
+        net.ip("link set eth1 up")
 
 
 @pytest.fixture(autouse=True)

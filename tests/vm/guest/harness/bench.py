@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The module and the two links that tests share, put back only when a test has changed them."""
 
+import glob
 import os
 from pathlib import Path
 
 from rxe_vm.guest import network
 from rxe_vm.guest.shell import run
 
+from . import net
 from .link import DEVICES, ROOT, Link, Settings, defaults
 
 MODULE = Path("/sys/module/rdma_rxe")
@@ -48,6 +50,15 @@ def load():
         defaults.write("profile", "rxe")
 
 
+def load_stock():
+    """Load the kernel's own rxe in place of ours, until the next load() or links()."""
+    unload()
+    (module,) = glob.glob(os.environ["RXE_STOCK_MODULE"] + "*")
+    needs = run("modinfo", "--field=depends", module).strip()
+    run("modprobe", "--all", *needs.split(","))
+    run("insmod", module)
+
+
 def _rebuild(kept):
     load()
     if not all(Path("/sys/class/net", link.netdev).exists() for link in (NEAR, FAR)):
@@ -62,6 +73,8 @@ def _rebuild(kept):
     for link in (NEAR, FAR):
         link.gid_index(link.addr)
         link.gid_index(link.addr6)
+    net.introduce(NEAR.addr, FAR.addr)
+    net.introduce(NEAR.addr6, FAR.addr6)
 
 
 def links():

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a responder makes of packets that a correct requester never sends."""
+
+import random
+
+import pytest
+from harness.verbs import RC, UC, UD, exchange, pair, pattern
+from harness.wire import NAK_INVALID_REQUEST, NAK_SEQUENCE, Op, Tap, bth, framer, reth
+from pyverbs import enums as e
+
+PSN, MTU = 0x1234, 1024
+
+
+class Requester:
+    """Sends packets made by hand in the name of a QP, and reads the answers to them."""
+
+    def __init__(self, near, far, tap):
+        self.a, self.b = pair(near, far, attributes={"psn": PSN})
+        # Tell the two QPs apart on the wire.
+        if self.a.qpn == self.b.qpn:
+            near.endpoint()
+            self.a, self.b = pair(near, far, attributes={"psn": PSN})
+        self.a.move_to(e.IBV_QPS_RESET)
+        self.tap, self.frame = tap, framer(near.link, far.link)
+
+    def write_only(self, data, step=0, **fields):
+        header = bth(Op.WRITE_ONLY, self.b.qpn, PSN + step, **fields)
+        return self.frame(header + reth(self.b.buf.at(), len(data)) + data)
+
+    def send(self, opcode, body, step=0):
+        self.tap.send(self.frame(bth(opcode, self.b.qpn, PSN + step) + body))
+
+    def answer(self):
+        """Return the PSN, from the first, and the syndrome of the next answer; 0 is any ACK."""
+        ack = self.tap.next(lambda packet: packet.qpn == self.a.qpn and packet.opcode == Op.ACK)
+        return ack.psn - PSN, ack.body[0] if ack.body[0] >> 5 else 0
+
+    def is_in_step(self):
+        """Whether the first PSN is still expected, and no earlier packet was answered."""
+        self.tap.send(self.write_only(b"good"))
+        return self.answer() == (0, 0) and self.b.buf.read(8) == b"good\0\0\0\0"
+
+
+@pytest.fixture
+def tap(links):
+    with Tap(links[0].netdev) as tap:
+        yield tap
+
+
+@pytest.fixture
+def requester(near, far, tap):
+    return Requester(near, far, tap)
+
+
+def test_a_packet_with_a_wrong_icrc_is_not_acknowledged(requester):
+    for offset in (-1, -4, -5):
+        frame = bytearray(requester.write_only(b"bad!"))
+        frame[offset] ^= 0x10
+        requester.tap.send(frame)
+    assert requester.is_in_step()
+
+
+def test_a_damaged_address_is_not_written_to(requester):
+    frame = bytearray(requester.write_only(b"bad!"))
+    # The last byte of the RETH's address comes before the key, length, data and ICRC.
+    frame[-17] ^= 4
+    requester.tap.send(frame)
+    assert requester.is_in_step()
+
+
+def test_another_header_version_is_dropped(requester):
+    requester.tap.send(requester.write_only(b"bad data", version=1))
+    assert requester.is_in_step()
+
+
+def test_another_partition_is_dropped_and_counted(requester, far):
+    before = far.ctx.query_port(1).bad_pkey_cntr
+    requester.tap.send(requester.write_only(b"bad data", pkey=0x8001))
+    assert requester.is_in_step()
+    assert far.ctx.query_port(1).bad_pkey_cntr == before + 1
+
+
+def test_a_gap_gets_one_nak(requester):
+    for step in (2, 3, 4):
+        requester.tap.send(requester.write_only(b"bad data", step))
+    assert requester.answer() == (0, NAK_SEQUENCE)
+    assert requester.is_in_step()
+
+
+def test_a_duplicate_is_acknowledged_and_not_carried_out(requester):
+    assert requester.is_in_step()
+    requester.tap.send(requester.write_only(b"bad!"))
+    assert requester.answer() == (0, 0)
+    assert requester.b.buf.read(4) == b"good"
+
+
+INVALID = {
+    "middle_without_first": lambda at: [(Op.WRITE_MIDDLE, bytes(MTU))],
+    "last_without_first": lambda at: [(Op.SEND_LAST, bytes(8))],
+    "short_first": lambda at: [(Op.WRITE_FIRST, reth(at, 2 * MTU) + bytes(MTU - 4))],
+    "over_the_mtu": lambda at: [(Op.SEND_ONLY, bytes(MTU + 4))],
+    "more_than_announced": lambda at: [(Op.WRITE_ONLY, reth(at, 4) + pattern(8))],
+    "less_than_announced": lambda at: [(Op.WRITE_ONLY, reth(at, 12) + bytes(8))],
+    "send_inside_write": lambda at: [
+        (Op.WRITE_FIRST, reth(at, 2 * MTU) + bytes(MTU)),
+        (Op.SEND_LAST, bytes(MTU)),
+    ],
+    "last_too_long": lambda at: [
+        (Op.WRITE_FIRST, reth(at, MTU + 4) + bytes(MTU)),
+        (Op.WRITE_LAST, bytes(4) + pattern(4)),
+    ],
+}
+
+
+@pytest.mark.parametrize("case", INVALID)
+def test_an_invalid_request_is_refused_and_ends_the_qp(requester, case):
+    b = requester.b
+    b.post_recv()
+    packets = INVALID[case](b.buf.at())
+    for step, (opcode, body) in enumerate(packets):
+        requester.send(opcode, body, step)
+    while not (answer := requester.answer())[1]:
+        pass
+    assert answer == (len(packets) - 1, NAK_INVALID_REQUEST)
+    assert b.state == e.IBV_QPS_ERR
+    assert b.buf.read(4, 4) == b.buf.read(4, MTU + 4) == bytes(4)
+
+
+@pytest.mark.parametrize("count", [600, pytest.param(60_000, marks=pytest.mark.soak)])
+def test_malformed_packets_leave_the_device_working(near, far, tap, count):
+    """Every opcode, cut to any length, with a right ICRC. The kernel's checkers do the rest."""
+    frame, draw = framer(near.link, far.link), random.Random(count)
+    guard = far.buffer()
+    victims = {base: pair(near, far, kind)[1] for base, kind in ((0, RC), (0x20, UC), (0x60, UD))}
+    for _ in range(count):
+        base = draw.choice([0, 0, 0x20, 0x60])
+        b = victims[base]
+        if (attr := b.query()).qp_state != e.IBV_QPS_RTS:
+            b.move_to(e.IBV_QPS_RESET)
+            b.connect(b.peer)
+            b.rcq.poll(255)
+            b.post_recv()
+        opcode = base + draw.randrange(32) if draw.random() < 0.9 else draw.randrange(256)
+        header = bth(opcode, b.qpn, attr.rq_psn + draw.choice([0, 0, 0, -1]), pad=draw.randrange(4))
+        body = reth(b.buf.at(), draw.choice([0, 8, MTU, 1 << 31, (1 << 32) - 1])) + pattern(MTU)
+        length = draw.choice([draw.randrange(48), 4 * draw.randrange(12), MTU + 12, MTU + 28])
+        tap.send(frame((header + body)[:length]))
+        far.next_event(0)
+    assert guard.read() == bytes(guard.size)
+    exchange(*pair(near, far))
