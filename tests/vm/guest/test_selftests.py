@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel's tools/testing/selftests/rdma, from Debian's newest source, unmodified."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness.programs import started
+
+from rxe_vm.guest.shell import run
+
+FOLDER = Path(os.environ["RXE_KSELFTESTS"], "rdma")
+SCRIPTS = re.findall(r"\S+\.sh", (FOLDER / "Makefile").read_text())
+RELEASE = tuple(int(number) for number in re.findall(r"\d+", os.uname().release)[:2])
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_selftest(no_module, script):
+    if script == "rxe_netns_names.sh" and RELEASE < (7, 3):
+        pytest.skip("this kernel's RDMA core has one set of device names for all namespaces")
+    # With no udev, opening /dev/net/tun does not load it.
+    run("modprobe", "tun")
+    with started(FOLDER / script) as program:
+        output = program.finish()
+    assert "not ok" not in output, output
