@@ -209,16 +209,11 @@ int rxe_devices_init(void)
 	err = rxe_workqueue_init();
 	if (err)
 		goto icrc;
-	err = rxe_endpoints_init();
-	if (err)
-		goto workqueue;
 	err = rxe_ports_init();
 	if (err)
-		goto endpoints;
+		goto workqueue;
 	return 0;
 
-endpoints:
-	rxe_endpoints_exit();
 workqueue:
 	rxe_workqueue_exit();
 icrc:
@@ -230,7 +225,6 @@ icrc:
 void rxe_devices_exit(void)
 {
 	rxe_ports_exit();
-	rxe_endpoints_exit();
 	rxe_workqueue_exit();
 	rxe_frags_exit();
 	rxe_icrc_exit();

@@ -21,7 +21,7 @@ struct rxe_record;
 
 struct rxe_dev_params {
 	const struct rxe_caps *caps;	/* with nothing left to "auto" */
-	struct net_device *ndev;	/* the owner holds it until @gone */
+	struct net_device *ndev;	/* it and its namespace must last until @gone */
 	struct net *net;		/* where the device is to be visible */
 	__be64 guid;
 	struct rxe_record *record;

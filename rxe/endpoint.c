@@ -15,7 +15,7 @@ enum { IPV4, IPV6, FAMILIES };
 
 struct rxe_endpoint {
 	struct list_head node;
-	struct net *net;		/* NULL once closed */
+	struct net *net;
 	unsigned int users;
 	struct list_head devices;	/* read under RCU */
 	struct socket *sockets[FAMILIES];
@@ -162,14 +162,10 @@ static int endpoint_open(struct rxe_endpoint *endpoint)
 static void endpoint_close(struct rxe_endpoint *endpoint)
 {
 	lockdep_assert_held(&endpoints_lock);
-	if (!endpoint->net)
-		return;
-
 	set_hooks(endpoint, false);
 	for (int i = 0; i < FAMILIES; i++)
 		if (endpoint->sockets[i])
 			udp_tunnel_sock_release(rxe_tunnel_sock(endpoint->sockets[i]));
-	endpoint->net = NULL;
 	list_del(&endpoint->node);
 }
 
@@ -249,27 +245,4 @@ void rxe_endpoint_put(struct rxe_dev *dev)
 	guard(mutex)(&endpoints_lock);
 	list_del_rcu(&dev->endpoint_node);
 	endpoint_release(dev->endpoint);
-}
-
-/* Kernel sockets do not keep a namespace alive, and its devices may go a little later. */
-static void endpoints_net_exit(struct net *net)
-{
-	struct rxe_endpoint *endpoint;
-
-	guard(mutex)(&endpoints_lock);
-	endpoint = endpoint_find(net);
-	if (endpoint)
-		endpoint_close(endpoint);
-}
-
-static struct pernet_operations endpoints_net_ops = { .exit = endpoints_net_exit };
-
-int rxe_endpoints_init(void)
-{
-	return register_pernet_subsys(&endpoints_net_ops);
-}
-
-void rxe_endpoints_exit(void)
-{
-	unregister_pernet_subsys(&endpoints_net_ops);
 }

@@ -5,9 +5,6 @@
 
 struct rxe_dev;
 
-int rxe_endpoints_init(void);
-void rxe_endpoints_exit(void);
-
 /* Opens the port in the namespace of the device's netdev, unless it is open. */
 int rxe_endpoint_get(struct rxe_dev *dev);
 /* From now on the device gets its packets. */

@@ -274,6 +274,17 @@ static int links_netdev_event(struct notifier_block *block, unsigned long event,
 
 static struct notifier_block links_notifier = { .notifier_call = links_netdev_event };
 
+/*
+ * A real NIC leaves a dying namespace without waiting for us, while its device
+ * still has sockets and routes there that do not keep the namespace alive.
+ */
+static void links_net_exit(struct net *net)
+{
+	flush_workqueue(removal_wq);
+}
+
+static struct pernet_operations links_net_ops = { .exit = links_net_exit };
+
 static int netdev_check(struct net_device *ndev, struct rxe_why *why)
 {
 	if (is_vlan_dev(ndev))
@@ -379,9 +390,16 @@ int rxe_links_init(void)
 	if (!removal_wq)
 		return -ENOMEM;
 
-	err = register_netdevice_notifier(&links_notifier);
+	err = register_pernet_subsys(&links_net_ops);
 	if (err)
-		destroy_workqueue(removal_wq);
+		goto workqueue;
+	err = register_netdevice_notifier(&links_notifier);
+	if (!err)
+		return 0;
+
+	unregister_pernet_subsys(&links_net_ops);
+workqueue:
+	destroy_workqueue(removal_wq);
 	return err;
 }
 
@@ -390,6 +408,7 @@ void rxe_links_exit(void)
 {
 	ib_unregister_driver(RDMA_DRIVER_RXE);
 	unregister_netdevice_notifier(&links_notifier);
+	unregister_pernet_subsys(&links_net_ops);
 	destroy_workqueue(removal_wq);
 	WARN_ON(!list_empty(&links));
 }
