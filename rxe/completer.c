@@ -120,21 +120,29 @@ static void go_back(struct rxe_qp *qp, const char *cause)
 	req->cursor = qp->sq.wqes.head;
 	req->asked = 0;
 	req->window = max(req->window / 2, RXE_MIN_WINDOW);
-	rxe_completer_restart_timer(qp);
 	trace_rxe_retransmit(qp->dev, qp->qpn, req->unacked, cause);
 }
 
+/*
+ * Reordering can report one loss many times within a round trip. Only the first
+ * report spends a retry; the rest leave the timer running, which bounds them.
+ */
 static void retry(struct rxe_qp *qp, const char *cause)
 {
-	if (!rxe_qp_sends(qp) || qp->req.rnr_until)
+	struct rxe_requester *req = &qp->req;
+
+	if (!rxe_qp_sends(qp) || req->rnr_until)
 		return;
 
-	if (qp->req.retries >= qp->attr.retry_cnt) {
-		rxe_count(qp->dev, retry_exceeded_err);
-		fail(qp, oldest(qp), IB_WC_RETRY_EXC_ERR);
-		return;
+	if (!req->recovering) {
+		if (req->retries >= qp->attr.retry_cnt) {
+			rxe_count(qp->dev, retry_exceeded_err);
+			return fail(qp, oldest(qp), IB_WC_RETRY_EXC_ERR);
+		}
+		req->retries++;
+		req->recovering = true;
+		rxe_completer_restart_timer(qp);
 	}
-	qp->req.retries++;
 	rxe_count(qp->dev, completer_retry_err);
 	go_back(qp, cause);
 }
@@ -147,9 +155,9 @@ static void response_missing(struct rxe_qp *qp, u32 psn)
 {
 	struct rxe_requester *req = &qp->req;
 
-	if (!req->recovering || rxe_psn_before(psn, req->gap_psn))
+	if (!req->recovering || !req->gap_seen || rxe_psn_before(psn, req->gap_psn))
 		retry(qp, "missing response");
-	req->recovering = true;
+	req->gap_seen = true;
 	req->gap_psn = psn;
 }
 
@@ -279,6 +287,7 @@ void rxe_completer_check_timer(struct rxe_qp *qp)
 		return;
 
 	qp->req.recovering = false;
+	qp->req.gap_seen = false;
 	retry(qp, "time-out");
 }
 

@@ -35,7 +35,8 @@ struct rxe_requester {
 	u16 lane;		/* see rxe_tx_in_order() */
 	u8 retries;		/* spent since the last progress */
 	u8 rnr_retries;
-	bool recovering;	/* from that loss */
+	bool recovering;	/* a retry was spent on the loss at @unacked */
+	bool gap_seen;
 	bool draining;
 	unsigned long deadline;	/* of the ACK time-out, in jiffies */
 	ktime_t rnr_until;	/* 0 unless waiting */
