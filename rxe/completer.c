@@ -285,6 +285,9 @@ void rxe_completer_check_timer(struct rxe_qp *qp)
 {
 	if (!timer_runs(qp) || time_before(jiffies, qp->req.deadline))
 		return;
+	/* The ACK may be in the backlog, behind a request that waits for our READ responses. */
+	if (qp->train && rxe_replies_pending(&qp->resp.replies))
+		return rxe_completer_restart_timer(qp);
 
 	qp->req.recovering = false;
 	qp->req.gap_seen = false;

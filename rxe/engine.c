@@ -37,6 +37,26 @@ static void defer(struct rxe_qp *qp, enum rxe_pace pace)
 		      &qp->work);
 }
 
+/* A work item that is running can be queued only where it runs, so use the other one. */
+static void move_to(struct rxe_qp *qp, enum rxe_pace pace, int cpu)
+{
+	if (pace == RXE_PACE_WORKER)
+		queue_work_on(cpu, system_bh_wq, &qp->softirq_work);
+	else
+		queue_work_on(cpu, rxe_wq, &qp->work);
+}
+
+/* Replies go first, but while they fill whole rounds the requester gets every other one. */
+static void transmit(struct rxe_qp *qp, struct rxe_tx *tx)
+{
+	if (qp->requester_first)
+		rxe_requester_run(qp, tx);
+	rxe_replies_send(qp, tx);
+	if (!qp->requester_first)
+		rxe_requester_run(qp, tx);
+	qp->requester_first = !qp->requester_first && rxe_replies_pending(&qp->resp.replies);
+}
+
 static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
 {
 	struct rxe_tx tx;
@@ -51,9 +71,8 @@ static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
 	__this_cpu_write(in_round, true);
 	rxe_tx_open(&tx, qp, pace);
 	more = rxe_rx_run(qp, pace);
-	rxe_replies_send(qp, &tx);
 	rxe_completer_check_timer(qp);
-	rxe_requester_run(qp, &tx);
+	transmit(qp, &tx);
 	rxe_tx_flush(&tx);
 	rxe_completer_settle(qp);
 	more |= rxe_flush(qp);
@@ -63,7 +82,7 @@ static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
 	if (tx.congested)
 		rxe_engine_wake_in(qp, CONGESTION_WAIT);
 	if (tx.cpu >= 0 && cpu_online(tx.cpu))
-		queue_work_on(tx.cpu, rxe_wq, &qp->work);
+		move_to(qp, pace, tx.cpu);
 	else if (tx.more || more || (qp->train && !tx.congested))
 		defer(qp, pace);
 }
@@ -147,7 +166,7 @@ static void engine_work(struct work_struct *work)
 
 static void engine_softirq_work(struct work_struct *work)
 {
-	run(container_of(work, struct rxe_qp, softirq_work), RXE_PACE_ARRIVAL);
+	run(container_of(work, struct rxe_qp, softirq_work), RXE_PACE_DOORBELL);
 }
 
 static void engine_timer(struct timer_list *timer)
@@ -184,7 +203,7 @@ void rxe_engine_init(struct rxe_qp *qp)
 	hrtimer_setup(&qp->pause, engine_pause_over, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 }
 
-/* Each of these can start the last, which can start only itself. */
+/* Now that rounds do nothing, each of these can start only the last. */
 void rxe_engine_stop(struct rxe_qp *qp)
 {
 	timer_delete_sync(&qp->timer);
