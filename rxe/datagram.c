@@ -109,7 +109,7 @@ void rxe_datagram_receive(struct rxe_qp *qp, const struct rxe_packet *pkt,
 		return;
 	}
 
-	if (rxe_train(skb)->vlan != VLAN_N_VID) {
+	if (rxe_train(skb)->vlan < VLAN_N_VID) {
 		wc.wc_flags |= IB_WC_WITH_VLAN;
 		wc.vlan_id = rxe_train(skb)->vlan;
 	}

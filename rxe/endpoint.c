@@ -4,6 +4,7 @@
 #include <linux/netfilter_ipv4.h>
 #include <net/ipv6.h>
 #include <net/xfrm.h>
+#include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
 #include "compat.h"
@@ -67,7 +68,7 @@ static void deliver(struct rxe_endpoint *endpoint, struct sk_buff *skb)
 	struct rxe_dev *dev = endpoint ? find_device(endpoint, skb) : NULL;
 
 	if (dev)
-		rxe_rx(dev, skb);
+		rxe_rx(dev, skb, rdma_vlan_dev_vlan_id(skb->dev));
 	else
 		kfree_skb_reason(skb, SKB_DROP_REASON_NO_SOCKET);
 }
@@ -98,7 +99,10 @@ static unsigned int receive_train(void *endpoint, struct sk_buff *skb,
 	if (!xfrm_policy_check(NULL, XFRM_POLICY_IN, skb, ipv4 ? AF_INET : AF_INET6))
 		return NF_DROP;
 
+	/* A packet that comes back from NFQUEUE gets here with softirqs on. */
+	local_bh_disable();
 	deliver(endpoint, skb);
+	local_bh_enable();
 	return NF_STOLEN;
 }
 

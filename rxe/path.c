@@ -26,8 +26,9 @@ int rxe_vector_init(struct rxe_vector *vector, struct rxe_dev *dev,
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	struct net_device *ndev;
+	u16 vlan;
 
-	if (!grh->sgid_attr)
+	if (!grh->sgid_attr || rdma_read_gid_l2_fields(grh->sgid_attr, &vlan, NULL))
 		return -EINVAL;
 
 	guard(rcu)();
@@ -41,6 +42,7 @@ int rxe_vector_init(struct rxe_vector *vector, struct rxe_dev *dev,
 	memcpy(&vector->source, &grh->sgid_attr->gid, sizeof(vector->source));
 	memcpy(&vector->dest, &grh->dgid, sizeof(vector->dest));
 	vector->ifindex = ndev->ifindex;
+	vector->vlan = vlan;
 	vector->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	vector->traffic_class = grh->traffic_class;
 	vector->hop_limit = grh->hop_limit;

@@ -15,6 +15,7 @@ struct rxe_vector {
 	struct in6_addr dest;
 	int ifindex;
 	u32 flow_label;
+	u32 vlan;	/* of the source; VLAN_N_VID or more if none */
 	u8 traffic_class;
 	u8 hop_limit;
 	bool ipv4;

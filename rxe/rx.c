@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/if_vlan.h>
 #include <linux/sizes.h>
 #include <linux/unaligned.h>
 #include <net/ipv6.h>
@@ -118,7 +117,7 @@ static void dispatch(struct rxe_dev *dev, struct sk_buff *skb)
 	rxe_rx_enqueue(dev, qpn, skb);
 }
 
-void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb)
+void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb, u16 vlan)
 {
 	u32 offset = skb_transport_offset(skb) + sizeof(struct udphdr);
 	u32 segment_size = skb_shinfo(skb)->gso_size ?: skb->len - offset;
@@ -142,7 +141,7 @@ void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb)
 		.end = skb->len,
 		.segment_size = segment_size,
 		.ip_id = ipv4 ? ntohs(ip_hdr(skb)->id) : 0,
-		.vlan = skb->dev && is_vlan_dev(skb->dev) ? vlan_dev_vlan_id(skb->dev) : VLAN_N_VID,
+		.vlan = vlan,
 	};
 	skb->dev = NULL;
 

@@ -15,7 +15,7 @@ struct rxe_train {
 	u32 end;
 	u16 segment_size;
 	u16 ip_id;	/* of the packet at @offset */
-	u16 vlan;	/* VLAN_N_VID if none */
+	u16 vlan;	/* VLAN_N_VID or more if none */
 };
 
 static inline struct rxe_train *rxe_train(const struct sk_buff *skb)
@@ -26,7 +26,7 @@ static inline struct rxe_train *rxe_train(const struct sk_buff *skb)
 void rxe_rx_addresses(const struct sk_buff *skb, struct in6_addr *source, struct in6_addr *dest);
 
 /* Under RCU, with softirqs off. They consume @skb. Every packet comes in by rxe_rx(). */
-void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb);
+void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb, u16 vlan);
 void rxe_rx_enqueue(struct rxe_dev *dev, u32 qpn, struct sk_buff *skb);
 
 /* Under the QP's lock. */

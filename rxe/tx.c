@@ -274,10 +274,10 @@ void rxe_tx_flush(struct rxe_tx *tx)
 		struct sk_buff *copy = pskb_copy(skb, GFP_ATOMIC);
 
 		if (copy)
-			rxe_rx(dev, copy);
+			rxe_rx(dev, copy, vector->vlan);
 	}
 	if (vector->local) {
-		rxe_rx(dev, skb);
+		rxe_rx(dev, skb, vector->vlan);
 	} else if (!send_to_netdev(tx->qp, skb)) {
 		rxe_count_add(dev, send_err, tx->segments);
 		return;
