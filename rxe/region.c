@@ -241,6 +241,12 @@ static struct rxe_cursor region_seek(const struct rxe_region *region, u64 offset
 	return rxe_extents_seek(&region->extents, offset);
 }
 
+/* Such memory is written through the cache, so that a FLUSH of any size is one barrier. */
+static bool is_persistent(const struct rxe_region *region)
+{
+	return (region->mr ?: region)->access & IB_ACCESS_FLUSH_PERSISTENT;
+}
+
 static bool region_allows(const struct rxe_region *region, const struct rxe_scope *scope, u32 key,
 			  u32 access)
 {
@@ -293,10 +299,12 @@ bool rxe_key_copy(const struct rxe_scope *scope, const struct ib_sge *range, u32
 	for (u32 done = 0; buf && done < range->length; done += piece) {
 		u8 *memory = rxe_cursor_take(&cursor, range->length - done, &piece);
 
-		if (access & ACCESS_WRITES)
-			memcpy(memory, buf + done, piece);
-		else
+		if (!(access & ACCESS_WRITES))
 			memcpy(buf + done, memory, piece);
+		else if (is_persistent(region))
+			memcpy_flushcache(memory, buf + done, piece);
+		else
+			memcpy(memory, buf + done, piece);
 	}
 	return true;
 }
@@ -357,19 +365,21 @@ bool rxe_key_atomic(const struct rxe_scope *scope, const struct ib_sge *range, e
 		*value = atomic64_fetch_add(*value, word);
 	else
 		*value = atomic64_xchg(word, *value);
+	if (is_persistent(region))
+		arch_wb_cache_pmem(word, sizeof(*word));
 	return true;
 }
 
 bool rxe_key_flush(const struct rxe_scope *scope, const struct ib_sge *range, u32 access,
 		   bool whole)
 {
-	u64 length = range->length, iova = range->addr;
 	struct rxe_region *region;
-	struct rxe_cursor cursor;
-	size_t piece;
 
-	if (!whole && !length)
+	if (!whole && !range->length)
 		return true;
+
+	/* Earlier WRITEs reach memory before the response leaves. */
+	wmb();
 
 	guard(rcu)();
 	region = region_find(scope, range->lkey);
@@ -377,23 +387,6 @@ bool rxe_key_flush(const struct rxe_scope *scope, const struct ib_sge *range, u3
 		return false;
 
 	guard(rxe_reading)(region);
-	if (whole) {
-		iova = region->iova;
-		length = region->length;
-	}
-	if (!region_allows(region, scope, range->lkey, access) ||
-	    !region_covers(region, iova, length))
-		return false;
-
-	if (access & IB_ACCESS_FLUSH_PERSISTENT) {
-		cursor = region_seek(region, iova - region->iova);
-		for (; length; length -= piece) {
-			void *memory = rxe_cursor_take(&cursor, length, &piece);
-
-			arch_wb_cache_pmem(memory, piece);
-		}
-	}
-	/* Earlier WRITEs reach memory before the response leaves. */
-	wmb();
-	return true;
+	return region_allows(region, scope, range->lkey, access) &&
+	       (whole || region_covers(region, range->addr, range->length));
 }
