@@ -28,9 +28,8 @@ static int put_details(struct sk_buff *msg, const struct detail *details, int co
 	return 0;
 }
 
-static int rxe_qp_details(struct sk_buff *msg, struct ib_qp *ibqp)
+static int put_qp_details(struct sk_buff *msg, const struct rxe_qp *qp)
 {
-	struct rxe_qp *qp = to_rxe_qp(ibqp);
 	const struct detail details[] = {
 		{ "sq_depth", qp->sq.depth },
 		{ "sq_high_water", READ_ONCE(qp->sq.high_water) },
@@ -39,6 +38,16 @@ static int rxe_qp_details(struct sk_buff *msg, struct ib_qp *ibqp)
 	};
 
 	return put_details(msg, details, ARRAY_SIZE(details));
+}
+
+/* Some cores list a QP while it is being destroyed. */
+static int rxe_qp_details(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct rxe_qp *qp;
+
+	guard(rcu)();
+	qp = xa_load(&to_rxe_dev(ibqp->device)->qps, ibqp->qp_num);
+	return qp ? put_qp_details(msg, qp) : 0;
 }
 
 static int rxe_cq_details(struct sk_buff *msg, struct ib_cq *ibcq)

@@ -219,7 +219,11 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		 struct ib_qp_init_attr *init)
 {
-	struct rxe_qp *qp = to_rxe_qp(ibqp);
+	/* Some cores list a QP, and so query it, while it is being destroyed. */
+	struct rxe_qp *qp = rxe_qp_get(to_rxe_dev(ibqp->device), ibqp->qp_num);
+
+	if (!qp)
+		return -EINVAL;
 
 	rxe_engine_lock(qp);
 	*attr = qp->attr;
@@ -249,5 +253,6 @@ int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_type = qp->type,
 		.port_num = RXE_PORT,
 	};
+	rxe_qp_put(qp);
 	return 0;
 }

@@ -95,6 +95,8 @@ static void __exit rxe_exit(void)
 	rxe_names_exit();
 	rxe_sysfs_exit();
 	rxe_devices_exit();
+	/* A commit may have been preempted between its module_put() and its return. */
+	synchronize_rcu_tasks();
 }
 
 module_init(rxe_init);
