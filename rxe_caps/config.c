@@ -7,7 +7,8 @@
 int rxe_config_outcome(struct rxe_config *config, int err, const struct rxe_why *why)
 {
 	guard(mutex)(&config->lock);
-	strscpy(config->last_error.text, err ? why->text : "");
+	if (err)
+		config->last_error = *why;
 	return err;
 }
 

@@ -37,7 +37,7 @@ static inline enum rxe_cap rxe_attr_cap(struct kobj_attribute *attr)
 	return container_of(attr, struct rxe_cap_attr, attr)->cap;
 }
 
-/* Sets or clears last_error, and returns @err. */
+/* Keeps the cause of a failure for last_error, and returns @err. */
 int rxe_config_outcome(struct rxe_config *config, int err, const struct rxe_why *why);
 
 /* What every writable file does around its own @act, which may cut up the text. */

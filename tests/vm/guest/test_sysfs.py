@@ -115,10 +115,10 @@ def test_every_number_is_held_to_its_range(link):
             refuses(link, cap.name, (cap.least + step - 2) // step, errno.ERANGE)
 
 
-def test_a_write_that_succeeds_clears_the_last_error(link):
+def test_the_last_error_outlasts_a_write_that_succeeds(link):
     refuses(link, "max_qp", 0, errno.ERANGE)
     link.stage(max_qp=1)
-    assert link.last_error == ""
+    assert "max_qp" in link.last_error
 
 
 def test_auto_follows_the_caps_that_it_stands_for(link):
