@@ -96,6 +96,7 @@ def test_a_vlan_through_a_link_on_its_parent(cable, join, check):
     links = join("lower.7", "other.7", parents=("lower", "other"))
     check(links, through="lower.7")
     rping(links[0].addr, links[1].addr)
+    rping(links[0].addr, links[0].addr)
 
 
 @contextmanager
@@ -179,6 +180,23 @@ def test_namespaces_at_both_ends(no_links, cleanup):
 
     cleanup.close()
     wait_for("the links to go", lambda: not any(Link(space, space).exists() for space in spaces))
+
+
+def test_a_real_nic_leaves_a_dying_namespace_without_its_link(no_links, cleanup):
+    """The kernel frees the namespace without waiting for us, routes that we cache and all."""
+    here, there = ADDRESSES[0][1], ADDRESSES[1][1]
+    net.ip("link set eth1 up", f"addr add {there}/64 dev eth1 nodad")
+    cleanup.callback(net.ip, f"addr del {there}/64 dev eth1", "link set eth0 up")
+    add_link(cleanup, "nic1", "eth1", (there,)).gid_index(there)
+    with net.namespace("left") as space:
+        inside = ("ip", "netns", "exec", space)
+        net.ip(f"link set eth0 netns {space}")
+        net.ip("link set eth0 up", f"addr add {here}/64 dev eth0 nodad", options=["-n", space])
+        run(*inside, "rdma", "link", "add", "nic0", "type", "rxe", "netdev", "eth0")
+        Link("nic0", "eth0").gid_index(here)
+        rping(here, there, 3, 4000, inside, ())
+    wait_for("eth0 to come back", lambda: os.path.exists("/sys/class/net/eth0"))
+    wait_for("its link to go", lambda: not Link("nic0", "eth0").exists())
 
 
 def test_the_port_is_held_only_while_there_is_a_link(links):

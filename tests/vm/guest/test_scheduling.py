@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+"""How a QP shares its rounds and moves between processors."""
+
+import os
+
+from harness import net
+from harness.traffic import Mixture, run_mixtures
+from harness.verbs import UD, connect, pair, poll
+from pyverbs import enums as e
+
+
+def test_a_stream_of_read_responses_leaves_room_for_requests(near, far):
+    """At this rate the READ takes over a minute, and the responder always has some to send."""
+    a, b = pair(near, far, size=16 << 20, attributes={"path_mtu": e.IBV_MTU_4096, "timeout": 22})
+    a.post_recv(near.buffer().sge())
+    with net.qdisc("tbf rate 2mbit burst 16k limit 1m", far.link.netdev):
+        a.post(e.IBV_WR_RDMA_READ, a.buf.sge())
+        b.post(e.IBV_WR_SEND, b.buf.sge(8))
+        assert a.received().byte_len == 8
+        assert a.scq.poll()[0] == 0
+
+
+def test_a_sender_that_changes_processor_keeps_its_packets_in_order(near, far, cleanup):
+    a, _ = pair(near, far, size=200_000, attributes={"path_mtu": e.IBV_MTU_4096})
+    processors = sorted(os.sched_getaffinity(0))
+    cleanup.callback(os.sched_setaffinity, 0, processors)
+    with far.link.counting("out_of_seq_request") as rise:
+        for number in range(60):
+            os.sched_setaffinity(0, {processors[number % len(processors)]})
+            a.post(e.IBV_WR_RDMA_WRITE, a.buf.sge())
+        assert {wc.status for wc in poll(a.scq, 60)} == {e.IBV_WC_SUCCESS}
+    assert rise == {"out_of_seq_request": 0}
+
+
+def test_jitter_after_a_loss_does_not_use_up_the_retries(near, far):
+    """Every packet that overtakes another reports the same loss again."""
+    netdevs = near.link.netdev, far.link.netdev
+    a, b = pair(near, far, attributes={"timeout": 15})
+    with (
+        net.single_packets(*netdevs),
+        net.qdisc("netem limit 100000 delay 2ms 2ms seed 4791", *netdevs),
+        near.link.counting("completer_retry_err") as rise,
+    ):
+        run_mixtures(Mixture(a, b, 0))
+    assert rise["completer_retry_err"] > 0
+
+
+def test_one_train_reaches_several_qps(near, far):
+    sender = near.endpoint(UD)
+    receivers = [far.endpoint(UD) for _ in range(3)]
+    for receiver in receivers:
+        receiver.connect(sender)
+        for _ in range(2):
+            receiver.post_recv()
+    connect(sender, far.endpoint(UD))
+
+    wrs = []
+    for number, index in enumerate((0, 0, 1, 2, 1, 2)):
+        sender.peer = receivers[index]
+        wrs.append(sender.wr(e.IBV_WR_SEND_WITH_IMM, sender.buf.sge(64), imm=number))
+    sender.post_chain(wrs)
+    got = [[wc.imm_data for wc in poll(receiver.rcq, 2)] for receiver in receivers]
+    assert got == [[0, 1], [2, 4], [3, 5]]
