@@ -148,22 +148,6 @@ static void retry(struct rxe_qp *qp, const char *cause)
 }
 
 /*
- * A network that reorders or duplicates shows one loss many times over. That
- * must not use up the retries: a sign that comes before we have sent again is
- * old, and the second half of the retries is kept for the timer.
- */
-static void retry_on_sign(struct rxe_qp *qp, const char *cause)
-{
-	const struct rxe_requester *req = &qp->req;
-
-	if (req->retries && req->next_psn == req->unacked)
-		return;
-	if (qp->attr.timeout && req->retries > qp->attr.retry_cnt / 2)
-		return;
-	retry(qp, cause);
-}
-
-/*
  * Every response after a lost one shows the same loss. Ask again only for the
  * first, or when they start over, which means that the repeat was lost too.
  */
@@ -172,7 +156,7 @@ static void response_missing(struct rxe_qp *qp, u32 psn)
 	struct rxe_requester *req = &qp->req;
 
 	if (!req->recovering || !req->gap_seen || rxe_psn_before(psn, req->gap_psn))
-		retry_on_sign(qp, "missing response");
+		retry(qp, "missing response");
 	req->gap_seen = true;
 	req->gap_psn = psn;
 }
@@ -223,7 +207,7 @@ static void receive_acknowledge(struct rxe_qp *qp, u32 psn, u8 syndrome)
 		return receiver_not_ready(qp, psn, syndrome & RXE_AETH_VALUE);
 	case RXE_NAK_SEQUENCE:
 		rxe_count(qp->dev, rcvd_seq_err);
-		return retry_on_sign(qp, "NAK");
+		return retry(qp, "NAK");
 	case RXE_NAK_INVALID:
 		return refused(qp, psn, IB_WC_REM_INV_REQ_ERR);
 	case RXE_NAK_ACCESS:
