@@ -60,6 +60,18 @@ static u32 packets_of(const struct rxe_qp *qp, const struct rxe_swqe *wqe)
 	return rxe_psn_count(wqe->length, qp->mtu_shift);
 }
 
+static bool lacks_read_depth(struct rxe_qp *qp, const struct rxe_swqe *wqe)
+{
+	struct rxe_subject who = rxe_qp_subject(qp, RXE_BLAME_OWNER);
+
+	if (qp->attr.max_rd_atomic)
+		return false;
+
+	rxe_report(&who, "%s exceeds the QP's max_rd_atomic of 0, under max_qp_init_rd_atom=%llu",
+		   wqe->op->name, qp->dev->caps.max_qp_init_rd_atom);
+	return true;
+}
+
 /* What happens once for a WQE, however often it is sent. Returns false if it must wait. */
 static bool wqe_start(struct rxe_qp *qp, struct rxe_swqe *wqe)
 {
@@ -72,7 +84,7 @@ static bool wqe_start(struct rxe_qp *qp, struct rxe_swqe *wqe)
 	if (wqe->status == IB_WC_SUCCESS) {
 		if (!wqe->op->traits && !run_local(qp, wqe))
 			wqe->status = IB_WC_MW_BIND_ERR;
-		else if (wqe->op->traits & RXE_ANSWERED && !qp->attr.max_rd_atomic)
+		else if (wqe->op->traits & RXE_ANSWERED && lacks_read_depth(qp, wqe))
 			wqe->status = IB_WC_LOC_QP_OP_ERR;
 	}
 

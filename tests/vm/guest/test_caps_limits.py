@@ -275,6 +275,12 @@ def test_a_requester_keeps_to_its_read_depth(host, peer):
     assert reads(a, 30) == reads(b, 30) == [e.IBV_WC_SUCCESS] * 30
 
 
+def test_a_read_with_a_depth_of_zero_fails_and_says_why(host, peer):
+    a, _ = pair(host, peer, attributes={"max_rd_atomic": 0})
+    with recorded(host.link, "max_qp_init_rd_atom"):
+        assert reads(a, 1) == [e.IBV_WC_LOC_QP_OP_ERR]
+
+
 def test_a_responder_refuses_more_reads_than_its_depth(host, peer):
     a, b = connect(host.endpoint(), peer.endpoint(), max_rd_atomic=16, max_dest_rd_atomic=3)
     assert reads(b, 3) == [e.IBV_WC_SUCCESS] * 3
