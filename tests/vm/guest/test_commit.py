@@ -3,11 +3,11 @@
 
 import errno
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from harness import netns_mode
 from harness.caps import fails_with
 from harness.kernel_verbs import KernelHost
 from harness.link import ROOT, Link
@@ -163,17 +163,11 @@ def test_commits_race_with_each_other_and_with_deletion(link):
     assert not link.exists()
 
 
-def set_namespace_mode(mode):
-    # Refused until the kernel has finished with every other namespace.
-    command = ["rdma", "system", "set", "netns", mode]
-    wait_for(f"{mode} mode", lambda: subprocess.call(command) == 0)
-
-
 @pytest.fixture
 def namespace(cleanup):
     """Another network namespace, with each device confined to the one that it is in."""
-    set_namespace_mode("exclusive")
-    cleanup.callback(set_namespace_mode, "shared")
+    netns_mode.set_mode("exclusive")
+    cleanup.callback(netns_mode.set_mode, "shared")
     run("ip", "netns", "add", "elsewhere")
     cleanup.callback(run, "ip", "netns", "del", "elsewhere")
     return "elsewhere"

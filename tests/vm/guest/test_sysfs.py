@@ -7,7 +7,7 @@ import stat
 import subprocess
 
 import pytest
-from harness import bench
+from harness import bench, netns_mode
 from harness.caps import TABLE, fails_with
 from harness.link import ROOT, defaults
 
@@ -149,7 +149,8 @@ def test_an_unknown_profile_changes_nothing(link):
     [["setpriv", "--bounding-set=-net_admin"], ["unshare", "--map-root-user", "--net"]],
     ids=["dropped", "only_in_a_user_namespace"],
 )
-def test_writing_needs_cap_net_admin(link, wrapper):
+def test_writing_needs_cap_net_admin(link, cleanup, wrapper):
+    cleanup.callback(netns_mode.wait_for_namespaces_to_go)
     files = [link.path / file for file in ("staged/max_sgl_rd", "commit", "apply", "profile")]
     files += [defaults.path / file for file in ("staged/max_sgl_rd", "profile")]
     done = subprocess.run([*wrapper, "tee", *files], input="1\n", capture_output=True, text=True)
