@@ -12,6 +12,10 @@
 /* Unused full-size pool CQs on every vector, at which the pool is running away. */
 #define POOL_RUNAWAY	4
 
+/* RoCE has no service level. Adapters give a process the IP version there, and UCX needs it. */
+#define SL_IPV6		1
+#define SL_IPV4		2
+
 /* A kernel consumer's entry. librxe's is struct ib_uverbs_wc. */
 struct rxe_cqe {
 	struct ib_wc wc;
@@ -36,6 +40,8 @@ static void write_user_entry(struct ib_uverbs_wc *entry, const struct ib_wc *wc)
 			    (wc->wc_flags & IB_WC_WITH_INVALIDATE ? USER_WC_WITH_INV : 0),
 		.port_num = wc->port_num,
 	};
+	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		entry->sl = wc->network_hdr_type == RDMA_NETWORK_IPV4 ? SL_IPV4 : SL_IPV6;
 }
 
 static void note_overrun(struct rxe_cq *cq, struct rxe_qp *qp)
