@@ -27,7 +27,7 @@ u64 rxe_histogram_read(const struct rxe_dev *dev, enum rxe_histogram which, u32 
 
 static struct rdma_hw_stats *rxe_alloc_port_stats(struct ib_device *ibdev, u32 port)
 {
-	/* No lifespan: a reader must see what happened just before. */
+	/* The shortest lifespan, though sysfs may still repeat a reading within one tick. */
 	return rdma_alloc_hw_stats_struct(descs, ARRAY_SIZE(descs), 0);
 }
 

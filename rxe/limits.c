@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/ctype.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/ratelimit.h>
@@ -40,8 +41,13 @@ int rxe_log_show(struct rxe_log *log, char *page)
 /* A process chooses its own name, so it must not be able to forge a line. */
 static void name_process(char *name, size_t size)
 {
-	snprintf(name, size, "%*pEhp[%d]", (int)strnlen(current->comm, TASK_COMM_LEN),
-		 current->comm, task_tgid_nr(current));
+	char comm[TASK_COMM_LEN];
+
+	get_task_comm(comm, current);
+	for (char *c = comm; *c; c++)
+		if (!isascii(*c) || !isprint(*c))
+			*c = '?';
+	snprintf(name, size, "%s[%d]", comm, task_tgid_nr(current));
 }
 
 void rxe_name_owner(char owner[RXE_OWNER_SIZE], const struct rdma_restrack_entry *res, bool user)

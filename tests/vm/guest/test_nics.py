@@ -194,6 +194,8 @@ def test_a_real_nic_leaves_a_dying_namespace_without_its_link(no_links, cleanup)
         net.ip("link set eth0 up", f"addr add {here}/64 dev eth0 nodad", options=["-n", space])
         run(*inside, "rdma", "link", "add", "nic0", "type", "rxe", "netdev", "eth0")
         Link("nic0", "eth0").gid_index(here)
+        # The carrier reaches the stack up to a second late, and rping waits only two for ARP.
+        run(*inside, "ping", "-c", "1", "-w", "20", there)
         rping(here, there, 3, 4000, inside, ())
     wait_for("eth0 to come back", lambda: os.path.exists("/sys/class/net/eth0"))
     wait_for("its link to go", lambda: not Link("nic0", "eth0").exists())

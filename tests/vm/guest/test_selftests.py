@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from harness import netns_mode
 from harness.programs import started
 
 from rxe_vm.guest.shell import run
@@ -23,4 +24,5 @@ def test_selftest(no_module, script):
     run("modprobe", "tun")
     with started(FOLDER / script) as program:
         output = program.finish()
+    netns_mode.wait_for_namespaces_to_go()
     assert "not ok" not in output, output

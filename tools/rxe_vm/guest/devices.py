@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """RDMA devices: adding them, and reading their GIDs and counters."""
 
+import time
 from contextlib import suppress
 from ipaddress import IPv6Address
 from pathlib import Path
 
 from .shell import run, wait_for
+
+CLOCK_MONOTONIC_COARSE = 6
 
 
 def _port(device: str) -> Path:
@@ -30,11 +33,13 @@ def gid_index(device: str, address: str) -> int:
     return wait_for(f"{device} to have a GID for {address}", find)
 
 
-def counters(device: str) -> dict[str, int]:
-    """Return the port's counters as they are now."""
+def counters(device: str, *names: str) -> dict[str, int]:
+    """Return the named counters, or all, as they are now."""
     folder = _port(device) / "hw_counters"
-    # Otherwise the core answers from a copy that may be 10 ms old.
+    # The core answers from its last reading for this many milliseconds and one more tick.
     (folder / "lifespan").write_text("0")
-    return {
-        file.name: int(file.read_text()) for file in folder.iterdir() if file.name != "lifespan"
-    }
+    tick = time.clock_gettime(CLOCK_MONOTONIC_COARSE)
+    while time.clock_gettime(CLOCK_MONOTONIC_COARSE) == tick:
+        time.sleep(0.001)
+    wanted = names or [file.name for file in folder.iterdir() if file.name != "lifespan"]
+    return {name: int((folder / name).read_text()) for name in wanted}

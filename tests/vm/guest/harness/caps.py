@@ -4,7 +4,6 @@
 import errno
 import os
 import re
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +12,10 @@ import pytest
 
 from . import bench
 from .kernel_verbs import KernelHost
-from .link import DEVICES, Link
+from .link import DEVICES
 from .verbs import refused
 
 CHECKOUT = Path(__file__).parents[4]
-CLOCK_MONOTONIC_COARSE = 6
 _ROW = re.compile(r'^X\((\w+), (\w+), (\w+), (\w+), (\w+),\s+"(.*?)",\s+"(.*?)"\)', re.M)
 
 
@@ -60,17 +58,7 @@ def pins(*caps):
     return lambda test: test
 
 
-class PromptLink(Link):
-    """Reads counters as they are now. Within one tick the core answers from its last reading."""
-
-    def counters(self, *names):
-        tick = time.clock_gettime(CLOCK_MONOTONIC_COARSE)
-        while time.clock_gettime(CLOCK_MONOTONIC_COARSE) == tick:
-            time.sleep(0.001)
-        return super().counters(*names)
-
-
-_LINKS = tuple(PromptLink(x.name, x.netdev, x.addr, x.addr6) for x in (bench.NEAR, bench.FAR))
+_LINKS = (bench.NEAR, bench.FAR)
 _applied = None
 
 

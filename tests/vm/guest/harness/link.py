@@ -114,11 +114,7 @@ class Link(Settings):
 
     def counters(self, *names):
         """Return the named counters, or all."""
-        if not names:
-            return devices.counters(self.name)
-        folder = self.port / "hw_counters"
-        (folder / "lifespan").write_text("0")
-        return {name: int((folder / name).read_text()) for name in names}
+        return devices.counters(self.name, *names)
 
     def counter(self, name):
         return self.counters(name)[name]

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from rxe_vm.guest.shell import run
 
+from . import netns_mode
+
 DISCARD_PORT = 9
 SYSCTL = Path("/proc/sys/net")
 
@@ -98,6 +100,8 @@ def namespace(name):
         yield name
     finally:
         ip(f"netns del {name}")
+        if not any(Path("/run/netns").iterdir()):
+            netns_mode.wait_for_namespaces_to_go()
 
 
 @contextmanager
