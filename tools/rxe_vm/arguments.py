@@ -126,6 +126,13 @@ def _add_guest(run: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="install a Debian package; may be repeated",
     )
+    add(
+        "--append",
+        action="append",
+        default=[],
+        metavar="WORDS",
+        help="add to the kernel's command line; may be repeated",
+    )
     add("--cpus", type=_cpus, default=Hardware.cpus, metavar="N", help="default: %(default)s")
     add(
         "--memory",

@@ -25,6 +25,7 @@ def _run(args: argparse.Namespace) -> int:
     request = run.Request(
         command=args.command,
         kernel=args.kernel,
+        append=args.append,
         driver=args.driver,
         profile=args.profile,
         caps=args.cap,

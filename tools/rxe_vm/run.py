@@ -33,6 +33,7 @@ SYSTEM_FOLDERS = (
 class Request:
     command: Sequence[str]
     kernel: str
+    append: Sequence[str]
     driver: str
     profile: str | None
     caps: Sequence[str]
@@ -128,7 +129,7 @@ def run(request: Request) -> int:
             (folder / stream).touch()
 
         accel = accelerator.choose(linux)
-        argv = qemu.machine(linux, accel, request.hardware, folder / "console", [])
+        argv = qemu.machine(linux, accel, request.hardware, folder / "console", request.append)
         argv += qemu.disk(disk) + qemu.disk(linux.boot / "modules.img")
         argv += qemu.ports([folder / "stdout", folder / "stderr"])
         argv += qemu.network(request.hardware)

@@ -9,7 +9,7 @@ import pytest
 if "RXE_KERNEL" not in os.environ:
     pytest.exit("these tests load modules: run them in a guest, as `make test` does", returncode=4)
 
-from harness import bench, net
+from harness import bench
 from harness.kernel_log import KernelLog
 from harness.verbs import Host
 
@@ -47,13 +47,6 @@ def _session_log():
     yield log
     bench.unload()
     _fail_on_trouble(log)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _both_nics_up():
-    """QEMU holds eth0's packets while the e1000 is down, and eth0's watchdog fills the log."""
-    if os.path.exists("/sys/class/net/eth1"):
-        net.ip("link set eth1 up")
 
 
 @pytest.fixture(autouse=True)

@@ -55,13 +55,11 @@ def test_unknown_cap_fails_the_set_up_and_is_named(tmp_path):
 def test_an_empty_page_list_is_refused_when_the_core_must_register():
     """force_mr is fixed when ib_core loads, so this needs a guest of its own."""
     script = """
-        modprobe ib_core force_mr=1
-        rdma link add rxe0 type rxe netdev "$RXE_NETDEV"
         cd /sys/kernel/rxe_caps/links/rxe0
         echo max_fast_reg_page_list_len=0 > apply || cat last_error
         cat active/max_fast_reg_page_list_len
     """
-    result = call("tools/rxe-vm", "run", "--no-links", "--", "sh", "-ec", script)
+    result = call("tools/rxe-vm", "run", "--append=ib_core.force_mr=1", "--", "sh", "-ec", script)
     assert result.returncode == 0, result.stderr
     assert "force_mr" in result.stdout
     assert result.stdout.split()[-1] == "512"

@@ -57,7 +57,9 @@ def _set_up_system(job: Job) -> None:
 
 def _set_up_devices(job: Job) -> dict[str, str]:
     """Return the variables that describe them."""
-    run("ip", "-batch", "-", stdin="link set lo up\nlink set eth0 up")
+    # QEMU holds eth0's packets while an e1000 on its hub is down.
+    nics = ["lo", "eth0", *(["eth1"] if job["e1000"] else [])]
+    run("ip", "-batch", "-", stdin="\n".join(f"link set {nic} up" for nic in nics))
     network.add_rules()
     network.create_pair()
     if job["links"]:
