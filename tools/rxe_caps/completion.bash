@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+complete -o default -W resolve rxe-caps
