@@ -85,9 +85,7 @@ def _socket_fd(text: str) -> int:
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--kernel", choices=kernel.NAMES, default="stable", help="default: %(default)s"
-    )
+    kernel.add_arguments(parser)
     parser.add_argument(
         "--tests", action="store_true", help="with the test modules and the test packages"
     )

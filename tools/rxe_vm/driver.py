@@ -12,7 +12,7 @@ from pathlib import Path
 from . import CHECKOUT, cache, rootfs, sandbox
 from .errors import Failure
 from .kernel import Kernel
-from .progress import say
+from .progress import output, say
 
 
 def _sources(top: Path) -> set[Path]:
@@ -38,16 +38,17 @@ def _differences(copy: Path) -> Iterator[tuple[Path, bytes | None]]:
 
 
 def _make(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> None:
-    wants_sparse = any(argument.startswith("C=") for argument in arguments)
-    command = sandbox.command(
-        rootfs.with_packages(["sparse"] if wants_sparse else []),
-        sandbox.script("build-modules.sh", kernel.release, *arguments),
-        read={"/mnt/kernel": kernel.files, "/mnt/boot": kernel.boot},
-        write={"/mnt/build": folder},
-    )
+    command = kernel.toolchain.make(folder, arguments)
     say(f"building the driver for Linux {kernel.release}")
     if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         raise Failure(f"the driver does not build for Linux {kernel.release}")
+    index = sandbox.command(
+        rootfs.base(),
+        sandbox.script("index-modules.sh", kernel.release),
+        read={"/mnt/boot": kernel.boot},
+        write={"/mnt/build": folder},
+    )
+    output(index)
 
 
 @contextmanager
@@ -56,7 +57,8 @@ def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) ->
     if not (CHECKOUT / "Kbuild").exists():
         raise Failure(f"{CHECKOUT} has no Kbuild; --driver stock runs the kernel's own rxe")
     arguments = [*(["RXE_CAPS_TESTS=y"] if tests else []), *make_arguments]
-    folder = cache.locate("build", [str(CHECKOUT), kernel.boot.name, arguments])
+    folder = cache.locate("build", [str(CHECKOUT), kernel.toolchain.folder.as_posix(), arguments])
+    # Names the kernel that the finished build is for. A user's tree changes under one path.
     current = folder / "current"
     with cache.locked(folder):
         for path, contents in _differences(folder / "src"):
@@ -66,9 +68,9 @@ def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) ->
             else:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(contents)
-        if make_arguments or not current.exists():
+        if make_arguments or not current.exists() or current.read_text() != kernel.boot.name:
             _make(kernel, folder, arguments)
-            current.touch()
+            current.write_text(kernel.boot.name)
         yield folder / "install"
 
 
