@@ -7,34 +7,21 @@
 Set caps first: a listener does not survive a commit.
 """
 
-import mmap
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from . import network
-from .shell import GuestError, run, wait_for
+from . import configfs, network, storage
+from .shell import run, wait_for
+from .storage import ram_disk as ram_disk
+from .storage import write_and_verify as write_and_verify
 
-CONFIG = Path("/sys/kernel/config/nvmet")
+CONFIG = configfs.ROOT / "nvmet"
 PORT = 4420
-RAM_DISK_MIB = 128
 
 
 def nqn(port: int = PORT) -> str:
     return f"nqn.2014-08.org.example:rxe-{port}"
-
-
-def ram_disk() -> Path:
-    run("modprobe", "brd", "rd_nr=1", f"rd_size={RAM_DISK_MIB * 1024}")
-    return Path("/dev/ram0")
-
-
-def _create(stack: ExitStack, folder: Path, attributes: Mapping[str, object]) -> None:
-    folder.mkdir()
-    stack.callback(folder.rmdir)
-    for name, value in attributes.items():
-        (folder / name).write_text(str(value))
 
 
 @contextmanager
@@ -43,12 +30,14 @@ def target(
     *,
     port: int = PORT,
     backing: Path | None = None,
+    protection: bool = False,
     port_attributes: Mapping[str, object] | None = None,
     subsystem_attributes: Mapping[str, object] | None = None,
 ) -> Iterator[None]:
     """Export a block device, by default a RAM disk, on an IPv4 or IPv6 address.
 
-    The attributes are configfs files, such as param_inline_data_size.
+    The attributes are configfs files, such as param_inline_data_size. Protection needs a backing
+    device that has it, and T10-PI in the caps of both ends.
     """
     run("modprobe", "nvmet_rdma")
     subsystem = CONFIG / "subsystems" / nqn(port)
@@ -58,15 +47,15 @@ def target(
         "addr_adrfam": "ipv6" if ":" in address else "ipv4",
         "addr_traddr": address,
         "addr_trsvcid": port,
+        "param_pi_enable": int(protection),
     }
+    access = {"attr_allow_any_host": 1, "attr_pi_enable": int(protection)}
     with ExitStack() as stack:
-        _create(stack, subsystem, {"attr_allow_any_host": 1, **(subsystem_attributes or {})})
+        configfs.create(stack, subsystem, {**access, **(subsystem_attributes or {})})
         namespace = {"device_path": backing or ram_disk(), "enable": 1}
-        _create(stack, subsystem / "namespaces/1", namespace)
-        _create(stack, listener, {**where, **(port_attributes or {})})
-        link = listener / "subsystems" / subsystem.name
-        link.symlink_to(subsystem)
-        stack.callback(link.unlink)
+        configfs.create(stack, subsystem / "namespaces/1", namespace)
+        configfs.create(stack, listener, {**where, **(port_attributes or {})})
+        configfs.link(stack, listener / "subsystems", subsystem)
         yield
 
 
@@ -74,12 +63,7 @@ def _find_disk(name: str) -> Path | None:
     for block in Path("/sys/block").glob("nvme*"):
         node = Path("/dev", block.name)
         if node.exists() and (block / "device/subsysnqn").read_text().strip() == name:
-            # The node appears a moment before it can be opened.
-            try:
-                node.open("rb").close()
-            except OSError:
-                return None
-            return node
+            return node if storage.opens(node) else None
     return None
 
 
@@ -100,26 +84,12 @@ def connection(address: str, source: str, *options: str, port: int = PORT) -> It
 
 
 @contextmanager
-def across_pair(*options: str, ipv6: bool = False) -> Iterator[Path]:
+def across_pair(*options: str, ipv6: bool = False, protection: bool = False) -> Iterator[Path]:
     """Yield a disk whose target is on rxe0 and whose host is on rxe1."""
     address, source = (end.addr6 if ipv6 else end.addr for end in (network.NEAR, network.FAR))
-    with target(address), connection(address, source, *options) as disk:
+    with (
+        storage.backing(protection) as backing,
+        target(address, backing=backing, protection=protection),
+        connection(address, source, *options) as disk,
+    ):
         yield disk
-
-
-def write_and_verify(disk: Path, *, size: int, count: int) -> None:
-    """Write count random blocks, one command each, then read them back and compare."""
-    blocks = [os.urandom(size) for _ in range(count)]
-    descriptor = os.open(disk, os.O_RDWR | os.O_DIRECT)
-    try:
-        with mmap.mmap(-1, size) as buffer:
-            for index, block in enumerate(blocks):
-                buffer[:] = block
-                os.pwritev(descriptor, [buffer], index * size)
-            for index, block in enumerate(blocks):
-                buffer[:] = bytes(size)
-                os.preadv(descriptor, [buffer], index * size)
-                if buffer[:] != block:
-                    raise GuestError(f"block {index} of {size} bytes came back changed from {disk}")
-    finally:
-        os.close(descriptor)
