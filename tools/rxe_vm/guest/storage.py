@@ -31,8 +31,8 @@ def scsi_disk(folder: Path, hosts: str) -> Path:
     """Wait for a disk on one of the SCSI hosts that a pattern finds in a folder of sysfs."""
 
     def find() -> Path | None:
-        blocks = folder.glob(f"{hosts}/target*/*/block/*")
-        return next(filter(opens, (Path("/dev", block.name) for block in blocks)), None)
+        nodes = (Path("/dev", block.name) for block in folder.glob(f"{hosts}/target*/*/block/*"))
+        return next((node for node in nodes if opens(node)), None)
 
     return wait_for(f"a SCSI disk in {folder / hosts}", find)
 
