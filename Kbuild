@@ -4,20 +4,47 @@ ifeq ($(CONFIG_RDMA_RXE),y)
 $(error CONFIG_RDMA_RXE=y: a built-in rxe cannot be replaced by a module; set it to m or n)
 endif
 
+# `make clean` reads no configuration.
+ifdef CONFIG_MODULES
+rxe-lacking := $(strip $(foreach option,INFINIBAND_USER_ACCESS INFINIBAND_VIRT_DMA NETFILTER \
+	NET_UDP_TUNNEL CRC32,$(if $(CONFIG_$(option)),,CONFIG_$(option))))
+ifneq ($(rxe-lacking),)
+$(error rxe-caps needs $(rxe-lacking), which this kernel lacks)
+endif
+endif
+
 # Distributions backport, so ask the headers and not the version number.
 rxe-probe = $(shell grep -qsw '$(2)' $(srctree)/include/$(3) && echo -DRXE_HAVE_$(1))
 
 rxe-features := \
+	$(call rxe-probe,ASSIGN_STR_SOURCE,__assign_str.dst. src,trace/stages/stage6_event_callback.h) \
+	$(call rxe-probe,BH_WQ,system_bh_wq,linux/workqueue.h) \
 	$(call rxe-probe,CRC32_ARCH,crc32_optimizations,linux/crc32.h) \
 	$(call rxe-probe,DEVICE_WITH_NET,ib_alloc_device_with_net,rdma/ib_verbs.h) \
 	$(call rxe-probe,DMAH,ib_dmah,rdma/ib_verbs.h) \
+	$(call rxe-probe,DST_RT6_INFO,dst_rt6_info,net/ip6_fib.h) \
 	$(call rxe-probe,FLOWI4_DSCP,flowi4_dscp,net/flow.h) \
+	$(call rxe-probe,FLUSH,IB_WR_FLUSH,rdma/ib_verbs.h) \
 	$(call rxe-probe,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer.h) \
+	$(call rxe-probe,INET_BITS,inet_clear_bit,net/inet_sock.h) \
+	$(call rxe-probe,LINUX_UNALIGNED,get_unaligned,linux/unaligned.h) \
+	$(call rxe-probe,NAPI_IS_SCHEDULED,napi_is_scheduled,linux/netdevice.h) \
+	$(call rxe-probe,PRE_DESTROY_CQ,pre_destroy_cq,rdma/ib_verbs.h) \
+	$(call rxe-probe,QP_HANDLER_WRAPPED,registered_event_handler,rdma/ib_verbs.h) \
 	$(call rxe-probe,REPORT_PORT_EVENT,report_port_event,rdma/ib_verbs.h) \
 	$(call rxe-probe,RESIZE_USER_CQ,resize_user_cq,rdma/ib_verbs.h) \
+	$(call rxe-probe,RWLOCK_GUARDS,DEFINE_LOCK_GUARD_1.write_lock_irqsave,linux/spinlock.h) \
+	$(call rxe-probe,SIZED_STRSCPY,sized_strscpy,linux/string.h) \
+	$(call rxe-probe,SRQ_DETAILS,fill_res_srq_entry,rdma/ib_verbs.h) \
+	$(call rxe-probe,TUNNEL_TAKES_SK,udp_tunnel_sock_release.struct sock,net/udp_tunnel.h) \
 	$(call rxe-probe,UMEM_GET_VA,ib_umem_get_va,rdma/ib_umem.h) \
-	$(call rxe-probe,WQ_PERCPU,WQ_PERCPU,linux/workqueue.h) \
-	$(call rxe-probe,TUNNEL_TAKES_SK,udp_tunnel_sock_release.struct sock,net/udp_tunnel.h)
+	$(call rxe-probe,VIRT_DMA_TO_PTR,ib_virt_dma_to_ptr,rdma/ib_verbs.h) \
+	$(call rxe-probe,VM_FLAGS_SET,vm_flags_set,linux/mm.h) \
+	$(call rxe-probe,WQ_PERCPU,WQ_PERCPU,linux/workqueue.h)
+
+# This prototype spans two lines.
+rxe-features += $(shell grep -s -A1 '\*create_cq.' $(srctree)/include/rdma/ib_verbs.h | \
+	grep -q uverbs_attr_bundle && echo -DRXE_HAVE_CREATE_CQ_BUNDLE)
 
 subdir-ccflags-y := -I$(src) $(rxe-features)
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <rdma/uverbs_ioctl.h>
-
 #include "compat.h"
 #include "cq.h"
 #include "engine.h"
@@ -205,10 +203,18 @@ void rxe_cq_leave(struct rxe_cq_member *member)
 	list_del(&member->node);
 }
 
+/* Where the core gives no notice of a CQ's end, no handler may outlast the QP that caused it. */
+void rxe_cq_fence(struct rxe_cq *cq)
+{
+	if (!__is_defined(RXE_HAVE_PRE_DESTROY_CQ))
+		flush_work(&cq->notify);
+}
+
 static void cq_notify_work(struct work_struct *work)
 {
 	struct rxe_cq *cq = container_of(work, struct rxe_cq, notify);
 
+	guard(rxe_softirq)();
 	if (cq->ib.comp_handler)
 		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 }
@@ -302,9 +308,9 @@ static int rxe_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 }
 
 static int rxe_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			 struct uverbs_attr_bundle *attrs)
+			 struct rxe_cq_attrs *attrs)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = rxe_cq_udata(attrs);
 	struct rxe_subject who = rxe_verb(ibcq->device, "cq", 0, udata);
 	bool pooled = rxe_made_by_core(&ibcq->res) && !ibcq->cq_context;
 	struct rxe_cq *cq = to_rxe_cq(ibcq);
@@ -384,7 +390,7 @@ const struct ib_device_ops rxe_cq_ops = {
 	.create_cq = rxe_create_cq,
 	.destroy_cq = rxe_destroy_cq,
 	.poll_cq = rxe_poll_cq,
-	.pre_destroy_cq = rxe_quiesce_cq,
+	RXE_OP_PRE_DESTROY_CQ(rxe_quiesce_cq),
 	.req_notify_cq = rxe_req_notify_cq,
 	.resize_user_cq = rxe_resize_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, rxe_cq, ib),

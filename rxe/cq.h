@@ -52,6 +52,7 @@ static inline struct rxe_cq *to_rxe_cq(struct ib_cq *ibcq)
 /* These sleep. */
 void rxe_cq_join(struct rxe_cq_member *member, struct ib_cq *ibcq, struct rxe_qp *qp);
 void rxe_cq_leave(struct rxe_cq_member *member);
+void rxe_cq_fence(struct rxe_cq *cq);
 
 /* Under the QP's lock. */
 bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags);

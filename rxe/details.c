@@ -78,5 +78,5 @@ static int rxe_srq_details(struct sk_buff *msg, struct ib_srq *ibsrq)
 const struct ib_device_ops rxe_detail_ops = {
 	.fill_res_cq_entry = rxe_cq_details,
 	.fill_res_qp_entry = rxe_qp_details,
-	.fill_res_srq_entry = rxe_srq_details,
+	RXE_OP_SRQ_DETAILS(rxe_srq_details),
 };

@@ -98,7 +98,7 @@ static int device_allocate(struct rxe_dev *dev)
 	if (err)
 		return err;
 	sock_set_flag(dev->tx_socket->sk, SOCK_USE_WRITE_QUEUE);
-	inet_clear_bit(MC_LOOP, dev->tx_socket->sk);
+	rxe_sock_no_mc_loop(dev->tx_socket->sk);
 
 	return ib_device_set_netdev(&dev->ib, dev->ndev, RXE_PORT);
 }

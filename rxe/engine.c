@@ -166,6 +166,7 @@ static void engine_work(struct work_struct *work)
 
 static void engine_softirq_work(struct work_struct *work)
 {
+	guard(rxe_softirq)();
 	run(container_of(work, struct rxe_qp, softirq_work), RXE_PACE_DOORBELL);
 }
 

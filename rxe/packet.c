@@ -2,7 +2,6 @@
 #include <linux/align.h>
 #include <linux/bitfield.h>
 #include <linux/string.h>
-#include <linux/unaligned.h>
 
 #include "packet.h"
 #include "psn.h"

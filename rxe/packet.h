@@ -7,6 +7,8 @@
 #include <linux/types.h>
 #include <rdma/ib_pack.h>
 
+#include "compat.h"
+
 #define RXE_BTH_SIZE		12
 #define RXE_ICRC_SIZE		4
 #define RXE_MAX_HEADERS		40	/* BTH and AtomicETH */

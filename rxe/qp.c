@@ -201,6 +201,8 @@ static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	rxe_engine_unlock(qp);
 
 	rxe_engine_stop(qp);
+	rxe_cq_fence(qp->send.cq);
+	rxe_cq_fence(qp->recv.cq);
 	cancel_work_sync(&qp->events.work);
 	qp_free(qp);
 	rxe_pd_unreserve(ibqp->pd, RXE_CAP_max_qp);

@@ -3,6 +3,7 @@
 #include <linux/vmalloc.h>
 #include <rdma/uverbs_ioctl.h>
 
+#include "compat.h"
 #include "ring.h"
 
 /* Charged to the creator's cgroup; a huge request fails rather than kills. */

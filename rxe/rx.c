@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sizes.h>
-#include <linux/unaligned.h>
 #include <net/ipv6.h>
 #include <rdma/ib_addr.h>
 

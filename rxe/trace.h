@@ -17,7 +17,8 @@ TRACE_EVENT(rxe_post,
 	    TP_ARGS(dev, queue, id, op, sges, length),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __string(queue, queue) __string(op, op)
 			     __field(u32, id) __field(u32, sges) __field(u32, length)),
-	    TP_fast_assign(__assign_str(dev); __assign_str(queue); __assign_str(op);
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   rxe_assign_str(queue, queue); rxe_assign_str(op, op);
 			   __entry->id = id; __entry->sges = sges; __entry->length = length;),
 	    TP_printk("%s %s=%u op=%s sges=%u length=%u", __get_str(dev), __get_str(queue),
 		      __entry->id, __get_str(op), __entry->sges, __entry->length));
@@ -27,7 +28,8 @@ TRACE_EVENT(rxe_completion,
 	    TP_ARGS(dev, cq, wc),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, cq) __field(u32, qp)
 			     __field(u32, opcode) __field(u32, status) __field(u32, length)),
-	    TP_fast_assign(__assign_str(dev); __entry->cq = cq; __entry->qp = wc->qp->qp_num;
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   __entry->cq = cq; __entry->qp = wc->qp->qp_num;
 			   __entry->opcode = wc->opcode; __entry->status = wc->status;
 			   __entry->length = wc->byte_len;),
 	    TP_printk("%s cq=%u qp=%u opcode=%u status=%u length=%u", __get_str(dev), __entry->cq,
@@ -38,7 +40,8 @@ TRACE_EVENT(rxe_poll,
 	    TP_ARGS(dev, cq, asked, returned),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, cq) __field(int, asked)
 			     __field(int, returned)),
-	    TP_fast_assign(__assign_str(dev); __entry->cq = cq; __entry->asked = asked;
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   __entry->cq = cq; __entry->asked = asked;
 			   __entry->returned = returned;),
 	    TP_printk("%s cq=%u asked=%d returned=%d", __get_str(dev), __entry->cq, __entry->asked,
 		      __entry->returned));
@@ -48,7 +51,8 @@ TRACE_EVENT(rxe_packet,
 	    TP_ARGS(dev, qp, sent, pkt),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, qp) __field(u32, psn)
 			     __field(u32, length) __field(u8, opcode) __field(bool, sent)),
-	    TP_fast_assign(__assign_str(dev); __entry->qp = qp; __entry->sent = sent;
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   __entry->qp = qp; __entry->sent = sent;
 			   __entry->opcode = pkt->opcode; __entry->length = pkt->length;
 			   __entry->psn = pkt->psn & RXE_PSN_MASK;),
 	    TP_printk("%s qp=%u %s opcode=0x%02x psn=%u length=%u", __get_str(dev), __entry->qp,
@@ -59,7 +63,8 @@ TRACE_EVENT(rxe_retransmit,
 	    TP_ARGS(dev, qp, psn, cause),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __string(cause, cause) __field(u32, qp)
 			     __field(u32, psn)),
-	    TP_fast_assign(__assign_str(dev); __assign_str(cause); __entry->qp = qp;
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   rxe_assign_str(cause, cause); __entry->qp = qp;
 			   __entry->psn = psn & RXE_PSN_MASK;),
 	    TP_printk("%s qp=%u psn=%u cause=%s", __get_str(dev), __entry->qp, __entry->psn,
 		      __get_str(cause)));
@@ -69,7 +74,8 @@ TRACE_EVENT(rxe_rnr,
 	    TP_ARGS(dev, qp, sent, psn, wait_us),
 	    TP_STRUCT__entry(__string(dev, dev->ib.name) __field(u32, qp) __field(u32, psn)
 			     __field(u32, wait_us) __field(bool, sent)),
-	    TP_fast_assign(__assign_str(dev); __entry->qp = qp; __entry->sent = sent;
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name);
+			   __entry->qp = qp; __entry->sent = sent;
 			   __entry->psn = psn & RXE_PSN_MASK; __entry->wait_us = wait_us;),
 	    TP_printk("%s qp=%u %s psn=%u wait_us=%u", __get_str(dev), __entry->qp,
 		      __entry->sent ? "tx" : "rx", __entry->psn, __entry->wait_us));
@@ -78,7 +84,7 @@ TRACE_EVENT(rxe_violation,
 	    TP_PROTO(const char *line),
 	    TP_ARGS(line),
 	    TP_STRUCT__entry(__string(line, line)),
-	    TP_fast_assign(__assign_str(line);),
+	    TP_fast_assign(rxe_assign_str(line, line);),
 	    TP_printk("%s", __get_str(line)));
 
 #endif

@@ -239,10 +239,10 @@ static void user_operands(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct 
 		set_atomic(wqe, wr->wr.atomic.remote_addr, wr->wr.atomic.rkey,
 			   wr->wr.atomic.compare_add, wr->wr.atomic.swap);
 	} else if (wqe->opcode == IB_WR_FLUSH) {
-		wqe->remote.va = wr->wr.flush.remote_addr;
-		wqe->remote.rkey = wr->wr.flush.rkey;
-		wqe->remote.feth = FIELD_PREP(RXE_FETH_TYPE, wr->wr.flush.type) |
-				   FIELD_PREP(RXE_FETH_LEVEL, wr->wr.flush.level);
+		wqe->remote.va = rxe_flush_operands(wr)->remote_addr;
+		wqe->remote.rkey = rxe_flush_operands(wr)->rkey;
+		wqe->remote.feth = FIELD_PREP(RXE_FETH_TYPE, rxe_flush_operands(wr)->type) |
+				   FIELD_PREP(RXE_FETH_LEVEL, rxe_flush_operands(wr)->level);
 	} else if (wqe->opcode == IB_WR_BIND_MW) {
 		wqe->grant = (struct rxe_grant){
 			.iova = wr->wr.mw.addr,
@@ -281,7 +281,7 @@ void rxe_wqe_from_user(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct rxe
 
 	if (wqe->opcode == IB_WR_ATOMIC_WRITE) {
 		length = sizeof(u64);
-		memcpy(&wqe->remote.swap_add, shared->dma.atomic_wr, length);
+		memcpy(&wqe->remote.swap_add, shared->dma.inline_data, length);
 	} else if (wqe->opcode == IB_WR_FLUSH) {
 		length = stated;
 	} else if (has_sges(wqe) && wqe->flags & IB_SEND_INLINE) {

@@ -31,7 +31,8 @@ class Toolchain:
         headers = f"usr/src/linux-headers-{release}"
         config = kconfig.parse((files / headers / "include/config/auto.conf").read_text())
         gcc = int(config["CONFIG_GCC_VERSION"]) // 10000
-        packages = [] if gcc == GUEST_GCC else [f"gcc-{gcc}"]
+        # An older kernel's W=1 also runs a Perl script.
+        packages = [] if gcc == GUEST_GCC else [f"gcc-{gcc}", "perl"]
         return Toolchain(files, ["-C", f"/mnt/kernel/{headers}"], {"/mnt/kernel": files}, packages)
 
     @staticmethod

@@ -2,8 +2,8 @@
 /* Verbs that create, change, query and destroy objects. */
 #include <linux/etherdevice.h>
 #include <linux/scatterlist.h>
-#include <linux/unaligned.h>
 
+#include "rxe/compat.h"
 #include "verbs.h"
 
 #define PORT	1
