@@ -10,14 +10,14 @@ from .shell import GuestError, wait_for
 
 
 @contextmanager
-def running(*argv: str, ready: Callable[[], bool] = lambda: True) -> Iterator[None]:
+def running(*argv: str, ready: Callable[[int], bool] = lambda pid: True) -> Iterator[None]:
     """Start a program that stays in the foreground, wait until it is ready, and end it after."""
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process,
     ):
         try:
-            wait_for(f"{argv[0]} to start", lambda: process.poll() is not None or ready())
+            wait_for(f"{argv[0]} to start", lambda: process.poll() is not None or ready(process.pid))
             if process.returncode is not None:
                 log.seek(0)
                 said = log.read().strip()

@@ -46,8 +46,8 @@ def target(address: str, store: Path, *, protection: bool = False) -> Iterator[N
         yield
 
 
-def _iscsid_listens() -> bool:
-    return "@ISCSIADM_ABSTRACT_NAMESPACE" in Path("/proc/net/unix").read_text()
+def _iscsid_listens(pid: int) -> bool:
+    return "@ISCSIADM_ABSTRACT_NAMESPACE" in Path(f"/proc/{pid}/net/unix").read_text()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ Set caps first: a commit ends the connection.
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from . import daemon, network, steering
@@ -18,6 +18,7 @@ from .shell import run
 CONTROL = Path("/proc/fs/nfsd")
 PORT = 20049
 THREADS = 4
+LEAST_GRACE_SECONDS = 10
 
 
 @contextmanager
@@ -31,6 +32,12 @@ def _mounted(kind: str, source: str, options: str) -> Iterator[Path]:
             run("umount", str(folder))
     finally:
         folder.rmdir()
+
+
+def _watches_a_folder(pid: int) -> bool:
+    with suppress(OSError):
+        return any("inotify" in fd.read_text() for fd in Path(f"/proc/{pid}/fdinfo").iterdir())
+    return False
 
 
 @contextmanager
@@ -48,13 +55,18 @@ def server(client: str) -> Iterator[Path]:
         # The kernel's questions about exports wait until this has started.
         stack.enter_context(daemon.running("rpc.mountd", "--foreground", "--no-nfs-version=3"))
 
+        # A new server waits for old clients to come back, unless nfsdcld knows of none.
+        pipes = stack.enter_context(_mounted("rpc_pipefs", "sunrpc", "defaults"))
+        records = stack.enter_context(tempfile.TemporaryDirectory(dir="/run"))
+        nfsdcld = ["nfsdcld", "--foreground", f"--pipefsdir={pipes}", f"--storagedir={records}"]
+        stack.enter_context(daemon.running(*nfsdcld, ready=_watches_a_folder))
+        (CONTROL / "nfsv4gracetime").write_text(f"{LEAST_GRACE_SECONDS}\n")
+
         # Version 3 would need rpcbind.
         (CONTROL / "versions").write_text("-3 +4\n")
         (CONTROL / "portlist").write_text(f"rdma {PORT}\n")
         stack.callback((CONTROL / "threads").write_text, "0\n")
         (CONTROL / "threads").write_text(f"{THREADS}\n")
-        # A new server would wait 90 s for old clients to reclaim their locks.
-        (CONTROL / "v4_end_grace").write_text("Y\n")
         yield folder
 
 
