@@ -4,25 +4,29 @@
 import argparse
 import math
 import os
+import pwd
 import re
 import stat
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from . import kernel
 from .errors import Status
+from .guest.ulps import ULPS
 from .qemu import Hardware
 
 EPILOG = """\
 examples:
   rxe-vm run -- ibv_devinfo
-  rxe-vm run --kernel newest --cap max_sgl_rd=3 -- ./my-tests.sh
+  rxe-vm run --profile mlx5,cxgb4,minimal --results out -- ./my-tests.sh
+  rxe-vm run --kernel newest --cap max_sgl_rd=3 --ulp nvme -- ./my-tests.sh
+  rxe-vm shell --profile mlx5
   rxe-vm build --kernel debug --tests -- W=1
 
-exit status: the command's, or 121 kernel warning, 122 panic, 123 hang,
-124 time-out, 125 bad usage or failed set-up
+exit status: the command's, or 120 violation, 121 kernel warning, 122 panic,
+123 hang, 124 time-out, 125 bad usage or failed set-up
 """
 
 
@@ -67,6 +71,50 @@ def _folder(text: str) -> Path:
     return Path(text).resolve()
 
 
+def _words(text: str) -> list[str]:
+    words = text.lower().replace(",", " ").split()
+    if not words:
+        raise argparse.ArgumentTypeError("the list is empty")
+    return words
+
+
+def _caps(text: str) -> list[str]:
+    parse = _matching(r"\w+=[\w.+-]+", "of the form CAP=VALUE")
+    return [parse(word) for word in _words(re.sub(r"\s*=\s*", "=", text))]
+
+
+def _profiles(text: str) -> list[str]:
+    names = [text] if os.path.isfile(text) else [name.strip() for name in text.split(",")]
+    if not any(names):
+        raise argparse.ArgumentTypeError("the list is empty")
+    return [name for name in names if name]
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r" *(\d{1,4}) */ *(\d{1,4}) *", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 1/3")
+    return int(match[1]), int(match[2])
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, given, value = text.partition("=")
+    _matching(r"[A-Za-z_]\w*", "a variable's name")(name)
+    if not given and name not in os.environ:
+        raise argparse.ArgumentTypeError(f"{name} is not set here; give {name}=VALUE")
+    return name, value if given else os.environ[name]
+
+
+def _user(text: str) -> str:
+    """The caller's own name becomes numbers, which is how the shared files know the caller."""
+    _matching(r"\d{1,9}(:\d{1,9})?|[A-Za-z_][\w.@-]*", "a user's name, or UID[:GID]")(text)
+    try:
+        entry = pwd.getpwnam(text)
+    except KeyError:
+        return text
+    return f"{entry.pw_uid}:{entry.pw_gid}" if entry.pw_uid == os.getuid() else text
+
+
 def _regex(text: str) -> str:
     try:
         re.compile(text)
@@ -84,54 +132,60 @@ def _socket_fd(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not the descriptor of an open socket")
 
 
+def _each(parse: Callable[[str], object], metavar: str) -> dict[str, Any]:
+    """Describe an option that may be repeated."""
+    return {"action": "append", "default": [], "type": parse, "metavar": metavar}
+
+
+def _list_of(parse: Callable[[str], list[str]], metavar: str) -> dict[str, Any]:
+    """Describe an option that takes a list, and may be repeated."""
+    return _each(parse, metavar) | {"action": "extend"}
+
+
 def _add_shared(parser: argparse.ArgumentParser) -> None:
     kernel.add_arguments(parser)
     parser.add_argument(
-        "--tests", action="store_true", help="with the test modules and the test packages"
+        "--tests", action="store_true", help="for rxe-caps' own tests: their modules and packages"
     )
 
 
 def _add_device(run: argparse.ArgumentParser) -> None:
     add = run.add_argument_group("the devices").add_argument
     add("--driver", choices=("rxe-caps", "stock"), default="rxe-caps", help="default: %(default)s")
-    add("--profile", type=_matching(r"[\w-]+", "a profile's name"), help="the adapter to model")
     add(
-        "--cap",
-        action="append",
-        default=[],
-        type=_matching(r"\w+=[\w.+-]+", "of the form CAP=VALUE"),
-        metavar="CAP=VALUE",
-        help="set a cap on top of the profile; may be repeated",
+        "--profile",
+        **_list_of(_profiles, "P,..."),
+        help="the adapters to model, one after another: names, profile files, or all",
     )
-    add("--no-links", action="store_true", help="set the veth pair up, but load no driver")
+    add("--cap", **_list_of(_caps, "CAP=VALUE"), help="set a cap on top of each profile")
+    add("--peer-profile", metavar="P", help="the peer's profile; by default it is like the device")
+    add("--ulp", type=str.lower, choices=ULPS, help="first bring this up between the devices")
+    add("--two-guests", action="store_true", help="put the peer in a guest of its own")
+    add("--no-links", action="store_true", help="set the network up, but load no driver")
 
 
-def _add_guest(run: argparse.ArgumentParser) -> None:
-    add = run.add_argument_group("the guest").add_argument
-    add(
-        "--share",
-        action="append",
-        default=[],
-        type=_folder,
-        metavar="DIR",
-        help="share another folder, writable, at the same path; may be repeated",
-    )
+def _add_software(run: argparse.ArgumentParser) -> None:
+    add = run.add_argument_group("the guest's software").add_argument
+    package = _matching(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")
     add(
         "--package",
-        action="append",
-        default=[],
-        type=_matching(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name"),
-        metavar="NAME",
-        help="install a Debian package; may be repeated",
+        **_list_of(lambda text: [package(word) for word in _words(text)], "NAME,..."),
+        help="install Debian packages",
     )
-    add(
-        "--append",
-        action="append",
-        default=[],
-        metavar="WORDS",
-        help="add to the kernel's command line; may be repeated",
-    )
+    add("--setup", type=Path, metavar="SCRIPT", help="run this once in the guest's root, as root")
+    add("--setup-input", **_each(Path, "PATH"), help="a file or folder that the script reads")
+    add("--append", **_each(str, "WORDS"), help="add to the kernel's command line")
+
+
+def _add_hardware(run: argparse.ArgumentParser) -> None:
+    add = run.add_argument_group("the guest's hardware").add_argument
     add("--cpus", type=_cpus, default=Hardware.cpus, metavar="N", help="default: %(default)s")
+    add(
+        "--cpu",
+        type=_matching(r"\w[\w.,=+-]*", "a QEMU processor model"),
+        metavar="MODEL",
+        help="default: host under KVM, Nehalem under emulation",
+    )
     add(
         "--memory",
         type=_memory_mib,
@@ -143,19 +197,45 @@ def _add_guest(run: argparse.ArgumentParser) -> None:
     add("--eth0-fd", type=_socket_fd, metavar="FD", help="cable eth0 to an inherited socket")
 
 
+def _add_command(run: argparse.ArgumentParser) -> None:
+    add = run.add_argument_group("the command").add_argument
+    add("--env", **_each(_variable, "NAME[=VALUE]"), help="set a variable, or pass yours on")
+    add("--user", type=_user, help="run as this name or UID[:GID], not as root")
+    add("--share", **_each(_folder, "DIR"), help="share another folder, at the same path")
+    add("--timeout", type=_seconds, metavar="S", help="fail if it takes longer under a profile")
+
+
 def _add_watching(run: argparse.ArgumentParser) -> None:
     add = run.add_argument_group("watching").add_argument
-    add("--timeout", type=_seconds, metavar="S", help="fail if the command takes longer")
+    add(
+        "--allow",
+        **_list_of(_words, "CAP,..."),
+        help="report violations of these caps, or of all, without failing",
+    )
     add(
         "--allow-warning",
-        action="append",
-        default=[],
-        type=_regex,
-        metavar="REGEX",
-        help="tolerate kernel warnings whose first line matches; may be repeated",
+        **_each(_regex, "REGEX"),
+        help="tolerate kernel warnings whose first line matches",
     )
     add("--check-leaks", action="store_true", help="run kmemleak after the command")
-    add("--console-log", type=Path, metavar="FILE", help="save the console here, even on success")
+    add("--results", type=Path, metavar="DIR", help="keep JUnit XML, consoles and reports here")
+    add("--pcap", action="store_true", help="keep the packets between the devices too")
+    add("--console-log", type=Path, metavar="FILE", help="save the console here as well")
+
+
+def _conflict(args: argparse.Namespace) -> str | None:
+    """Name a pair of options that cannot go together."""
+    has_caps = args.profile or args.cap or args.peer_profile or args.allow
+    conflicts = {
+        "stock rxe has no profiles or caps": args.driver == "stock" and has_caps,
+        "--check-leaks needs --kernel debug": args.check_leaks and args.kernel != "debug",
+        "--ulp needs the devices that --no-links leaves out": args.ulp and args.no_links,
+        "--no-links leaves no device for --peer-profile": args.peer_profile and args.no_links,
+        "--ulp needs both devices in one guest": args.ulp and args.two_guests,
+        "--two-guests takes eth0 for itself": args.two_guests and args.eth0_fd is not None,
+        "--setup-input needs --setup": args.setup_input and not args.setup,
+    }
+    return next((message for message, found in conflicts.items() if found), None)
 
 
 def parse() -> argparse.Namespace:
@@ -167,12 +247,29 @@ def parse() -> argparse.Namespace:
     )
     actions = parser.add_subparsers(dest="action", required=True)
 
-    run = actions.add_parser("run", help="boot a guest and run a command in it")
-    _add_shared(run)
-    _add_device(run)
-    _add_guest(run)
-    _add_watching(run)
+    run = actions.add_parser(
+        "run",
+        help="boot a guest and run a command in it, under each profile",
+        usage="%(prog)s [OPTION]... -- COMMAND...",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    shell = actions.add_parser(
+        "shell", help="boot a guest and give it this terminal", usage="%(prog)s [OPTION]..."
+    )
+    for action in (run, shell):
+        _add_shared(action)
+        for add_group in (_add_device, _add_command, _add_software, _add_hardware, _add_watching):
+            add_group(action)
+    run.add_argument(
+        "--shard",
+        type=_shard,
+        default=(1, 1),
+        metavar="I/N",
+        help="run every Nth profile, starting with the Ith",
+    )
     run.add_argument("command", nargs="+", metavar="COMMAND", help="put -- before it")
+    shell.set_defaults(command=["bash", "-i"], shard=(1, 1))
 
     build = actions.add_parser("build", help="build the driver for a guest's kernel")
     _add_shared(build)
@@ -181,8 +278,6 @@ def parse() -> argparse.Namespace:
     actions.add_parser("clean", help="empty the cache; the next run takes Debian's latest packages")
 
     args = parser.parse_args()
-    if args.action == "run" and args.driver == "stock" and (args.profile or args.cap):
-        run.error("stock rxe has no profiles or caps")
-    if args.action == "run" and args.check_leaks and args.kernel != "debug":
-        run.error("--check-leaks needs --kernel debug")
+    if args.action in ("run", "shell") and (conflict := _conflict(args)):
+        actions.choices[args.action].error(conflict)
     return args

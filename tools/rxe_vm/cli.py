@@ -2,48 +2,50 @@
 """The rxe-vm command."""
 
 import argparse
-import platform
-import shutil
 import signal
 
-from . import arguments, cache, driver, kernel, qemu, run
+from . import arguments, cache, driver, host, kernel, matrix, qemu, setup_script, terminal
 from .errors import Failure, Status
 from .progress import say
-
-HOST_PROGRAMS = ("mmdebstrap", "mount", "setpriv", "unshare")
-
-
-def check_host() -> None:
-    if platform.machine() != "x86_64":
-        raise Failure(f"rxe-vm needs an x86-64 host, and this is {platform.machine()}")
-    if missing := [program for program in HOST_PROGRAMS if not shutil.which(program)]:
-        raise Failure(f"this host lacks {', '.join(missing)}; tools/install-deps installs them")
+from .request import Request
 
 
 def _run(args: argparse.Namespace) -> int:
-    check_host()
-    request = run.Request(
+    host.check()
+    request = Request(
         command=args.command,
+        terminal=terminal.size() if args.action == "shell" else None,
+        env=dict(args.env),
+        user=args.user,
         kernel=args.kernel,
         append=args.append,
         driver=args.driver,
-        profile=args.profile,
+        profiles=args.profile,
         caps=args.cap,
+        peer_profile=args.peer_profile,
+        shard=args.shard,
         links=not args.no_links,
+        two_guests=args.two_guests,
+        ulp=args.ulp,
         tests=args.tests,
         packages=args.package,
+        setup=setup_script.read(args.setup, args.setup_input) if args.setup else None,
         shares=args.share,
-        hardware=qemu.Hardware(args.cpus, args.memory, args.e1000, args.eth0_fd),
+        hardware=qemu.Hardware(args.cpus, args.memory, args.e1000, args.eth0_fd, args.cpu),
         timeout=args.timeout,
+        # The driver's own tests break caps on purpose.
+        allowed_caps=args.allow or (["all"] if args.tests else []),
         allowed_warnings=args.allow_warning,
         check_leaks=args.check_leaks,
+        pcap=args.pcap,
+        results=args.results,
         console_log=args.console_log,
     )
-    return run.run(request)
+    return matrix.run(request)
 
 
 def _build(args: argparse.Namespace) -> int:
-    check_host()
+    host.check()
     linux = kernel.prepare(args.kernel)
     with driver.built(linux, tests=args.tests, make_arguments=args.make_arguments) as files:
         for module in sorted((files / "updates").iterdir()):
@@ -61,7 +63,7 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        return {"run": _run, "build": _build, "clean": _clean}[args.action](args)
+        return {"run": _run, "shell": _run, "build": _build, "clean": _clean}[args.action](args)
     except Failure as failure:
         say(str(failure))
         return failure.status

@@ -23,6 +23,16 @@ _SIGNS = (
     (Status.KERNEL_WARNING, r"unregister_netdevice: waiting for "),
 )
 
+_VIOLATION = re.compile(r"rdma_rxe: (\S+ [a-z]+( \d+)?: .*\w=.* \(.+\))")
+# Where a line names a queue's own limit first, the cap follows "under".
+_CAP = re.compile(r"(?:.*, under |.*? )(\w+)=")
+
+
+def violated_cap(line: str) -> str | None:
+    """Return the cap that a line of a violation log names, unless the line blames the peer."""
+    match = _CAP.match(line)
+    return match[1] if match and not line.endswith("(the peer)") else None
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -35,6 +45,7 @@ class Watcher:
 
     def __init__(self, allowed: Iterable[str] = ()) -> None:
         self._allowed = list(allowed)
+        self.violations: list[str] = []
 
     def judge(self, line: str) -> Finding | None:
         text = _PREFIX.sub("", line.rstrip("\r\n"))
@@ -42,6 +53,8 @@ class Watcher:
             self._allowed.append(text.removeprefix(ALLOW_BEGIN))
         elif text.startswith(ALLOW_END) and text.removeprefix(ALLOW_END) in self._allowed:
             self._allowed.remove(text.removeprefix(ALLOW_END))
+        elif violation := _VIOLATION.fullmatch(text):
+            self.violations.append(violation[1])
 
         status = next((status for status, sign in _SIGNS if re.match(sign, text)), None)
         if status is None:

@@ -7,6 +7,7 @@ from enum import IntEnum
 class Status(IntEnum):
     """Exit statuses of rxe-vm itself. Any other status is the command's."""
 
+    VIOLATION = 120
     KERNEL_WARNING = 121
     KERNEL_PANIC = 122
     KERNEL_HANG = 123

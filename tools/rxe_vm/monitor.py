@@ -1,23 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Follow a running guest: pass its output on, and decide how the run ended."""
+"""Follow a running guest: pass its output on, and decide how it ended."""
 
 import json
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 from .console import Finding, Watcher
 from .errors import Failure, Status
+from .guest.job import Result
 from .progress import say, tail
 
-POLL_SECONDS = 0.05
 BOOT_SECONDS = 300
 # How long a guest in trouble gets to finish printing its stack traces.
 GRACE_SECONDS = 5
-# The agent times the command. This is for a guest too stuck to, and covers a leak check.
+# The agent times the command. This is for a guest too stuck to.
 TIMEOUT_GRACE_SECONDS = 60
+# For stopping a ULP, the reports and a leak check.
+FINISH_SECONDS = 300
 
 _WHAT = {
     Status.KERNEL_PANIC: "the kernel panicked",
@@ -27,65 +28,84 @@ _WHAT = {
 
 
 class Monitor:
-    """Reads the files in a run's folder, which QEMU and the guest's agent write."""
+    """Reads the files in a guest's folder, which QEMU and the guest's agent write."""
 
-    def __init__(self, folder: Path, watcher: Watcher, timeout: float | None) -> None:
-        self._folder = folder
-        self._watcher = watcher
+    def __init__(
+        self, folder: Path, qemu: subprocess.Popen[bytes], watcher: Watcher, timeout: float | None
+    ) -> None:
+        self.folder = folder
+        self.watcher = watcher
+        self._qemu = qemu
         self._timeout = timeout
+        self._offsets = dict.fromkeys(("console", "stdout", "stderr"), 0)
         self._findings: list[Finding] = []
         self._unfinished_line = b""
-        self._started = False
+        self._stage = "booting"
         self._deadline = time.monotonic() + BOOT_SECONDS
+        self._given_up = float("inf")
+        self._exited = False
 
-    def follow(self, qemu: subprocess.Popen[bytes]) -> int:
-        """Return the command's status, or raise the Failure that overrides it."""
-        with ExitStack() as stack:
-            console, stdout, stderr = (
-                stack.enter_context((self._folder / name).open("rb"))
-                for name in ("console", "stdout", "stderr")
-            )
-            while True:
-                exited = qemu.poll() is not None
-                for source, sink in ((stdout, sys.stdout), (stderr, sys.stderr)):
-                    sink.buffer.write(source.read())
-                    sink.flush()
-                self._note_start()
-                self._watch(console.read())
-                if exited or time.monotonic() > self._deadline:
-                    return self._verdict(exited)
-                time.sleep(POLL_SECONDS)
+    def poll(self) -> bool:
+        """Deal with what is new, and return whether the guest is done."""
+        self._exited = self._qemu.poll() is not None
+        for name, sink in (("stdout", sys.stdout), ("stderr", sys.stderr)):
+            sink.buffer.write(self._read(name))
+            sink.flush()
+        self._advance("booting", "started", (self._timeout or float("inf")) + TIMEOUT_GRACE_SECONDS)
+        self._advance("started", "finished", FINISH_SECONDS)
+        self._watch(self._read("console"))
+        return self._exited or time.monotonic() > min(self._deadline, self._given_up)
 
-    def _note_start(self) -> None:
-        if not self._started and (self._folder / "started").exists():
-            self._started = True
-            limit = self._timeout or float("inf")
-            self._deadline = time.monotonic() + limit + TIMEOUT_GRACE_SECONDS
+    def _read(self, name: str) -> bytes:
+        with (self.folder / name).open("rb") as file:
+            file.seek(self._offsets[name])
+            data = file.read()
+        self._offsets[name] += len(data)
+        return data
+
+    def _advance(self, old: str, new: str, seconds: float) -> None:
+        if self._stage == old and (self.folder / new).exists():
+            self._stage = new
+            self._deadline = time.monotonic() + seconds
 
     def _watch(self, data: bytes) -> None:
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
         for line in lines:
-            if finding := self._watcher.judge(line.decode(errors="replace")):
+            if finding := self.watcher.judge(line.decode(errors="replace")):
                 say(f"console: {finding.line}")
                 self._findings.append(finding)
                 if finding.status is not Status.KERNEL_WARNING:
-                    self._deadline = min(self._deadline, time.monotonic() + GRACE_SECONDS)
+                    self._given_up = min(self._given_up, time.monotonic() + GRACE_SECONDS)
 
-    def _verdict(self, exited: bool) -> int:
+    def result(self) -> Result:
+        file = self.folder / "result.json"
+        result: Result = json.loads(file.read_text() if file.exists() else "{}")
+        return result
+
+    def complaint(self) -> Failure | None:
+        """Return the gravest thing that the kernel said."""
         for status, what in _WHAT.items():
             for finding in self._findings:
                 if finding.status is status:
-                    raise Failure(f"{what}: {finding.line}", status)
+                    return Failure(f"{what}: {finding.line}", status)
+        return None
 
-        report = self._folder / "result.json"
-        result = json.loads(report.read_text()) if report.exists() else {}
+    def failure(self) -> Failure | None:
+        """Return why a guest that is done has failed, whatever its command's status."""
+        if complaint := self.complaint():
+            return complaint
+        result = self.result()
         if "status" in result:
-            return int(result["status"])
+            return None
         if "error" in result:
-            raise Failure(f"the guest's set-up failed: {result['error']}")
-        if "timed_out" in result or (self._started and not exited):
-            raise Failure(f"the command still ran after {self._timeout:g} s", Status.TIMEOUT)
-        if not exited:
-            raise Failure(f"the guest did not boot in {BOOT_SECONDS} s", Status.KERNEL_HANG)
-        last_words = tail(self._folder / "console", 15) or tail(self._folder / "qemu")
-        raise Failure(f"the guest stopped before the command finished:\n{last_words}")
+            return Failure(f"the guest's set-up failed: {result['error']}")
+        if "timed_out" in result or (self._stage == "started" and not self._exited):
+            return Failure(f"the command still ran after {self._timeout:g} s", Status.TIMEOUT)
+        if not self._exited:
+            if self._stage == "booting":
+                return Failure(f"the guest did not boot in {BOOT_SECONDS} s", Status.KERNEL_HANG)
+            return Failure(f"the guest did not stop in {FINISH_SECONDS} s", Status.KERNEL_HANG)
+        if self._qemu.returncode:
+            return Failure(f"QEMU failed ({self._qemu.returncode}): {tail(self.folder / 'qemu')}")
+        last_words = tail(self.folder / "console", 15)
+        return Failure(f"the guest stopped before the command finished:\n{last_words}")

@@ -8,15 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import rootfs
+from . import rootfs, sandbox
 from .kernel import Kernel
 
 # Under TCG, the string and carry-less multiply instructions of newer models
 # make copies and CRCs several times slower.
-ACCELERATORS = {
-    "kvm": ["-accel", "kvm", "-cpu", "host"],
-    "tcg": ["-accel", "tcg,thread=multi", "-cpu", "Nehalem"],
-}
+ACCELERATORS = {"kvm": ("kvm", "host"), "tcg": ("tcg,thread=multi", "Nehalem")}
 
 KERNEL_ARGUMENTS = (
     "console=ttyS0 loglevel=5 printk.time=1 printk.devkmsg=on log_buf_len=4M",
@@ -40,6 +37,7 @@ class Hardware:
     memory_mib: int = 2048
     e1000: bool = False
     eth0_fd: int | None = None
+    cpu: str | None = None
 
 
 def _quote(path: Path) -> str:
@@ -52,12 +50,11 @@ def _program() -> list[str]:
     The host's may be older than 8.1, where emulated processors often run stale
     code after the kernel patches itself, and the guest dies of an int3.
     """
-    usr = rootfs.with_packages(["qemu-system-x86"]) / "usr"
-    libraries = usr / "lib/x86_64-linux-gnu"
+    root = rootfs.with_packages(["qemu-system-x86"])
+    usr = root / "usr"
     return [
-        *("env", f"QEMU_MODULE_DIR={libraries}/qemu"),
-        *(f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries)),
-        f"{usr}/bin/qemu-system-x86_64",
+        *("env", f"QEMU_MODULE_DIR={root / sandbox.LIBRARIES}/qemu"),
+        *sandbox.outside(root, usr / "bin/qemu-system-x86_64"),
         *("-L", f"{usr}/share/qemu", "-L", f"{usr}/share/seabios"),
     ]
 
@@ -66,12 +63,13 @@ def machine(
     kernel: Kernel, accelerator: str, hardware: Hardware, console: Path, append: Sequence[str]
 ) -> list[str]:
     """Return the command for a machine that has only a console."""
+    accel, cpu = ACCELERATORS[accelerator]
     return [
         *_program(),
         *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
         # The older board computes its interrupt routing in AML, which under KASAN takes minutes.
         *("-machine", "q35,sata=off,smbus=off"),
-        *ACCELERATORS[accelerator],
+        *("-accel", accel, "-cpu", hardware.cpu or cpu),
         *("-smp", str(hardware.cpus), "-m", f"{hardware.memory_mib}M"),
         *("-kernel", str(kernel.boot / "vmlinuz"), "-initrd", str(kernel.boot / "initramfs")),
         *("-append", " ".join([*KERNEL_ARGUMENTS, *append])),
@@ -100,6 +98,11 @@ def ports(files: Sequence[Path]) -> list[str]:
         argv += ["-chardev", f"file,id={file.name},path={_quote(file)}"]
         argv += ["-device", f"virtserialport,chardev={file.name},name={file.name}"]
     return argv
+
+
+def terminal(fd: int) -> list[str]:
+    """Join the guest's /dev/hvc0 to a socket. This goes after ports()."""
+    return ["-chardev", f"socket,id=terminal,fd={fd}", "-device", "virtconsole,chardev=terminal"]
 
 
 def network(hardware: Hardware) -> list[str]:

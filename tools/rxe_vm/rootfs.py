@@ -55,6 +55,10 @@ def base() -> Path:
     return cache.entry("base", [SUITE, mirror, packages], build) / "root"
 
 
+def copy(root: Path, destination: Path) -> None:
+    output(sandbox.as_root(["cp", "--archive", "--reflink=auto", root, destination]))
+
+
 def with_packages(names: Iterable[str]) -> Path:
     """Return a tree that has these packages as well."""
     parent = base()
@@ -64,7 +68,7 @@ def with_packages(names: Iterable[str]) -> Path:
 
     def build(folder: Path) -> None:
         root = folder / "root"
-        output(sandbox.as_root(["cp", "--archive", "--reflink=auto", parent, root]))
+        copy(parent, root)
         shown = " ".join(packages[:4]) + (" ..." if len(packages) > 4 else "")
         install = sandbox.script("install-packages.sh", *packages)
         step(f"installing {shown} (once)", sandbox.command(root, install, privileged=True))
@@ -72,19 +76,20 @@ def with_packages(names: Iterable[str]) -> Path:
     return cache.entry("tree", [parent.parent.name, packages], build) / "root"
 
 
+def make_disk(root: Path, folder: Path) -> None:
+    """Write an ext4 image of a tree, as folder's root.img."""
+    (folder / "root.img").touch()
+    command = sandbox.command(
+        root,
+        sandbox.script("make-disk.sh", "/mnt/tree", "/mnt/out/root.img", str(FREE_DISK_MIB)),
+        read={"/mnt/tree": root},
+        write={"/mnt/out": folder},
+        privileged=True,
+    )
+    step("making the guest's disk (once)", command)
+
+
 def disk_image(root: Path) -> Path:
     """Return an ext4 image of a tree."""
-
-    def build(folder: Path) -> None:
-        image = folder / "root.img"
-        image.touch()
-        command = sandbox.command(
-            root,
-            sandbox.script("make-disk.sh", "/mnt/tree", "/mnt/out/root.img", str(FREE_DISK_MIB)),
-            read={"/mnt/tree": root},
-            write={"/mnt/out": folder},
-            privileged=True,
-        )
-        step("making the guest's disk (once)", command)
-
-    return cache.entry("disk", root.parent.name, build) / "root.img"
+    entry = cache.entry("disk", root.parent.name, lambda folder: make_disk(root, folder))
+    return entry / "root.img"

@@ -10,6 +10,8 @@ from .progress import Argv
 
 Mounts = Mapping[str, Path]
 
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
 
 def as_root(argv: Argv) -> Argv:
     if os.geteuid() == 0:
@@ -37,6 +39,12 @@ def command(
             mounts += [mode, source, target]
     unshare = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
     return as_root([*unshare, "sh", DATA / "enter.sh", root, user, *mounts, "--", *argv])
+
+
+def outside(root: Path, program: Path) -> list[str]:
+    """Return the command that runs a program with root's libraries, but in no chroot."""
+    libraries = root / LIBRARIES
+    return [f"{libraries}/ld-linux-x86-64.so.2", "--library-path", str(libraries), str(program)]
 
 
 def script(name: str, *args: str) -> Argv:

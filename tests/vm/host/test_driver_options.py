@@ -2,13 +2,8 @@
 """The demo, and the options of rxe-vm that reach the driver."""
 
 import re
-import subprocess
 
-from rxe_vm import CHECKOUT
-
-
-def call(*argv):
-    return subprocess.run(argv, cwd=CHECKOUT, capture_output=True, text=True)
+from calling import call
 
 
 def test_demo_shows_the_paths_that_rw_c_takes():
@@ -43,13 +38,6 @@ def test_caps_reach_both_devices_and_stock_rxe_stays_loadable():
     result = call("tools/rxe-vm", "run", *options, "--", "sh", "-ec", script)
     assert result.returncode == 0, result.stderr
     assert result.stdout.split() == ["4095", "4095", "32767"]
-
-
-def test_unknown_cap_fails_the_set_up_and_is_named(tmp_path):
-    options = ["--cap=max_sgl=3", f"--console-log={tmp_path / 'console'}"]
-    result = call("tools/rxe-vm", "run", *options, "--", "true")
-    assert result.returncode == 125
-    assert "max_sgl" in result.stderr.partition("set-up failed")[2]
 
 
 def test_an_empty_page_list_is_refused_when_the_core_must_register():

@@ -8,15 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
+from calling import HANG, PANIC, RXE_VM, SETUP, TIMEOUT, WARNING, call
 
 from rxe_vm import CHECKOUT
-
-RXE_VM = CHECKOUT / "tools/rxe-vm"
-WARNING, PANIC, HANG, TIMEOUT, SETUP = 121, 122, 123, 124, 125
-
-
-def call(*argv, cwd=CHECKOUT):
-    return subprocess.run(argv, cwd=cwd, capture_output=True, text=True, errors="replace")
 
 
 def stock(*argv, cwd=CHECKOUT):
@@ -28,7 +22,8 @@ def faulty_checkout():
     """A checkout whose only module is misbehave.c. Its path is fixed so that builds are reused."""
     folder = CHECKOUT / "build/faulty-checkout"
     shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(CHECKOUT / "tools", folder / "tools")
+    for part in ("include", "tools"):
+        shutil.copytree(CHECKOUT / part, folder / part)
     shutil.copy(Path(__file__).with_name("misbehave.c"), folder)
     (folder / "Kbuild").write_text("obj-m += misbehave.o\n")
     return folder
@@ -143,9 +138,8 @@ def test_hung_task_ends_the_run(misbehave):
 def test_panic_ends_the_run_and_names_the_saved_console():
     result = stock("--no-links", "--", "sh", "-c", "echo c >/proc/sysrq-trigger")
     assert result.returncode == PANIC, result.stderr
-    saved = Path(result.stderr.rpartition("The console is in ")[2].strip())
+    saved = Path(result.stderr.rpartition("the console is in ")[2].strip())
     assert "Kernel panic - not syncing: sysrq" in saved.read_text()
-    saved.unlink()
 
 
 def test_timeout_ends_the_run_and_shows_blocked_tasks(misbehave):
@@ -192,7 +186,8 @@ def test_build_follows_edits_reports_errors_and_leaves_the_checkout_alone(faulty
     assert mended.returncode == 0, mended.stderr
     assert Path(mended.stdout.strip()).read_bytes().startswith(b"\x7fELF")
     assert "building" not in again.stderr
-    assert {path.name for path in faulty_checkout.iterdir()} == {"Kbuild", "misbehave.c", "tools"}
+    names = {path.name for path in faulty_checkout.iterdir()}
+    assert names == {"Kbuild", "include", "misbehave.c", "tools"}
 
 
 @pytest.mark.parametrize(
@@ -201,7 +196,18 @@ def test_build_follows_edits_reports_errors_and_leaves_the_checkout_alone(faulty
         ("--kernel=5.4", "invalid choice"),
         ("--cap=max_qp", "CAP=VALUE"),
         ("--cap=max_qp=1", "stock rxe has no profiles or caps"),
-        ("--profile=a b", "profile's name"),
+        ("--profile=,", "the list is empty"),
+        ("--shard=0/2", "I from 1 to N"),
+        ("--shard=3/2", "I from 1 to N"),
+        ("--env=1X=y", "variable's name"),
+        ("--env=NOT_SET_ANYWHERE", "is not set here"),
+        ("--user=a b", "UID[:GID]"),
+        ("--cpu=-x", "processor model"),
+        ("--ulp=tcp", "invalid choice"),
+        ("--setup=no-such-script", "is none"),
+        ("--setup=/usr/bin/true", "not UTF-8 text"),
+        ("--setup-input=tools", "needs --setup"),
+        ("--results=Makefile", "is a file"),
         ("--cpus=0", "from 1 to 255"),
         ("--memory=lots", "such as 4G"),
         ("--timeout=-1", "positive number"),

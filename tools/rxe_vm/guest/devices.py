@@ -21,6 +21,9 @@ def add(device: str, netdev: str) -> None:
 
 def gid_index(device: str, address: str) -> int:
     """Return the index of an IP address's GID, which the core adds a moment after the device."""
+    if "RNIC" in (_port(device).parent.parent / "node_type").read_text():
+        # An iWARP port has one GID, whatever its addresses.
+        return 0
     gid = IPv6Address(address if ":" in address else f"::ffff:{address}")
 
     def find() -> int | None:

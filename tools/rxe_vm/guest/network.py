@@ -62,3 +62,10 @@ def create_pair() -> None:
         ]
     _ip("-4", ipv4)
     _ip("-6", ipv6)
+
+
+def configure_alone(end: End) -> None:
+    """Give an end its addresses, in a guest whose peer is another guest."""
+    Path("/proc/sys/net/ipv6/conf", end.netdev, "accept_dad").write_text("0")
+    _ip("-4", [f"link set {end.netdev} mtu {MTU} up", f"addr add {end.addr}/24 dev {end.netdev}"])
+    _ip("-6", [f"addr add {end.addr6}/64 dev {end.netdev} nodad"])

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Calling rxe-vm as its users do."""
+
+import re
+import subprocess
+
+from rxe_vm import CHECKOUT
+
+RXE_VM = CHECKOUT / "tools/rxe-vm"
+VIOLATION, WARNING, PANIC, HANG, TIMEOUT, SETUP, INTERRUPTED = 120, 121, 122, 123, 124, 125, 130
+
+
+def call(*argv, cwd=CHECKOUT):
+    return subprocess.run(
+        argv, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+
+
+def run_script(script, *options, cwd):
+    return call(RXE_VM, "run", "--timeout=600", *options, "--", "bash", "-ec", script, cwd=cwd)
+
+
+def table(text):
+    """The rows of the table that ends the text, without their times."""
+    _, heading, rows = text.rpartition("PROFILE  ")
+    assert heading, text
+    cells = [re.split(r"  +", row) for row in rows.splitlines()[1:]]
+    return [row[:3] + row[4:] for row in cells]

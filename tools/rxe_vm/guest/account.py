@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The user that the command runs as."""
+
+import os
+import pwd
+from contextlib import suppress
+from typing import NamedTuple
+
+from .shell import GuestError
+
+NEW_NAME = "tester"
+
+
+class Account(NamedTuple):
+    name: str
+    uid: int
+    gid: int
+    home: str
+
+    def variables(self) -> dict[str, str]:
+        return {"HOME": self.home, "USER": self.name, "LOGNAME": self.name}
+
+    def command(self, argv: list[str]) -> list[str]:
+        """Return the command that runs argv as this user, and fails as a shell would."""
+        argv = ["/bin/sh", "-c", 'exec "$@"', "rxe-vm", *argv]
+        if (self.uid, self.gid) == (0, 0):
+            return argv
+        ids = [f"--reuid={self.uid}", f"--regid={self.gid}"]
+        return ["/usr/bin/setpriv", *ids, "--init-groups", *argv]
+
+
+def _add(uid: int, gid: int) -> Account:
+    account = Account(NEW_NAME, uid, gid, f"/home/{NEW_NAME}")
+    with open("/etc/passwd", "a") as passwd:
+        passwd.write(f"{account.name}:*:{uid}:{gid}::{account.home}:/bin/bash\n")
+    with open("/etc/group", "a") as group:
+        group.write(f"{account.name}:*:{gid}:\n")
+    os.makedirs(account.home, exist_ok=True)
+    os.chown(account.home, uid, gid)
+    return account
+
+
+def find(user: str | None) -> Account:
+    """Look a name or UID[:GID] up. A number that has no account gets one."""
+    name, _, gid = (user or "root").partition(":")
+    with suppress(KeyError):
+        entry = pwd.getpwuid(int(name)) if name.isdecimal() else pwd.getpwnam(name)
+        return Account(entry.pw_name, entry.pw_uid, int(gid or entry.pw_gid), entry.pw_dir)
+    if not name.isdecimal():
+        raise GuestError(f"the guest has no user {name}; give a UID, or add the user in --setup")
+    return _add(int(name), int(gid or name))

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the host asks of a guest and what the guest answers, as files in a shared folder."""
+
+from pathlib import Path
+from typing import Literal, TypedDict
+
+RUN = Path("/run/rxe-vm")
+# The host keeps whatever the guest leaves here.
+KEPT = RUN / "kept"
+
+Ends = Literal["both", "near", "far"]
+
+
+class Job(TypedDict):
+    command: list[str]
+    terminal: tuple[int, int] | None
+    """Rows and columns, if the command is to have a terminal."""
+    cwd: str
+    env: dict[str, str]
+    user: str | None
+    shares: dict[str, str]
+    ends: Ends
+    """Which of the two devices this guest has. With the far one alone, it serves rxe-peer."""
+    links: bool
+    module_options: list[str]
+    peer_settings: str | None
+    ulp: str | None
+    e1000: bool
+    pcap: bool
+    timeout: float | None
+    check_leaks: bool
+
+
+class Result(TypedDict, total=False):
+    status: int
+    timed_out: bool
+    error: str
+    notes: list[str]
+    violations: dict[str, int]
+    violation_lines: list[str]

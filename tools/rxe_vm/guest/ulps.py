@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The ULPs that --ulp can bring up.
+
+Each is a module of this package, whose across_pair() is a context manager that
+puts a server on the near device and a client on the far one, and yields a path.
+"""
+
+import importlib
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Ulp(NamedTuple):
+    variable: str
+    """Tells the command the path."""
+    packages: tuple[str, ...] = ()
+
+
+ULPS = {
+    "nvme": Ulp("RXE_BLOCK_DEV"),
+    "nfs": Ulp("RXE_MOUNT", ("nfs-kernel-server",)),
+    "iser": Ulp("RXE_BLOCK_DEV", ("open-iscsi",)),
+    "srp": Ulp("RXE_BLOCK_DEV"),
+}
+
+
+def across_pair(name: str) -> AbstractContextManager[Path]:
+    running: AbstractContextManager[Path]
+    running = importlib.import_module(f".{name}", __package__).across_pair()
+    return running

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What the user asked `rxe-vm run` or `rxe-vm shell` for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .qemu import Hardware
+from .setup_script import Setup
+
+
+@dataclass(frozen=True)
+class Request:
+    command: Sequence[str]
+    terminal: tuple[int, int] | None
+    env: Mapping[str, str]
+    user: str | None
+    kernel: str
+    append: Sequence[str]
+    driver: str
+    profiles: Sequence[str]
+    caps: Sequence[str]
+    peer_profile: str | None
+    shard: tuple[int, int]
+    links: bool
+    two_guests: bool
+    ulp: str | None
+    tests: bool
+    packages: Sequence[str]
+    setup: Setup | None
+    shares: Sequence[Path]
+    hardware: Hardware
+    timeout: float | None
+    allowed_caps: Sequence[str]
+    allowed_warnings: Sequence[str]
+    check_leaks: bool
+    pcap: bool
+    results: Path | None
+    console_log: Path | None
