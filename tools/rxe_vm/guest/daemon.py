@@ -17,7 +17,7 @@ def running(*argv: str, ready: Callable[[int], bool] = lambda pid: True) -> Iter
         subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process,
     ):
         try:
-            wait_for(f"{argv[0]} to start", lambda: process.poll() is not None or ready(process.pid))
+            wait_for(argv[0], lambda: process.poll() is not None or ready(process.pid))
             if process.returncode is not None:
                 log.seek(0)
                 said = log.read().strip()
