@@ -11,6 +11,7 @@
 /* In an order in which they can be destroyed. */
 enum kind {
 	KIND_MEMBERSHIP,
+	KIND_TRANSFER,
 	KIND_QP,
 	KIND_AH,
 	KIND_MR,

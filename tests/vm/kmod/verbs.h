@@ -9,6 +9,11 @@
 /* Each ends with an empty entry. */
 extern const struct verb control_verbs[];
 extern const struct verb datapath_verbs[];
+extern const struct verb pair_verbs[];
+extern const struct verb rw_verbs[];
+
+/* Its handler reports a completion's status. */
+extern struct ib_cqe reporting_cqe;
 
 /* Whether the caller is in the call chain of a verb. Any context. */
 bool inside_verb(void);

@@ -9,6 +9,7 @@ from pyverbs.pyverbs_error import PyverbsRDMAError
 
 from . import native
 from .caps import links_with
+from .ends import ends_with
 from .kernel_channel import Channel
 from .kernel_verbs import KernelHost
 from .link import gid_of
@@ -74,3 +75,14 @@ def host(request, capped):
 def peer(caps, open_host):
     """A user process on the far link, which has the rxe profile."""
     return open_host(links_with(caps)[1])
+
+
+@pytest.fixture
+def hosts(channel):
+    """Returns a kernel consumer of each link. The near one has the caps given."""
+
+    def make(fresh=False, **caps):
+        shared = {cap: value for cap, value in caps.items() if cap == "transport"}
+        return [KernelHost(channel, end) for end in ends_with(caps, shared, fresh)]
+
+    return make
