@@ -7,7 +7,7 @@ endif
 # `make clean` reads no configuration.
 ifdef CONFIG_MODULES
 rxe-lacking := $(strip $(foreach option,INFINIBAND_USER_ACCESS INFINIBAND_VIRT_DMA NETFILTER \
-	NET_UDP_TUNNEL CRC32,$(if $(CONFIG_$(option)),,CONFIG_$(option))))
+	NET_UDP_TUNNEL CRC32 CRC_T10DIF,$(if $(CONFIG_$(option)),,CONFIG_$(option))))
 ifneq ($(rxe-lacking),)
 $(error rxe-caps needs $(rxe-lacking), which this kernel lacks)
 endif
@@ -51,14 +51,15 @@ subdir-ccflags-y := -I$(src) $(rxe-features)
 obj-m := rdma_rxe.o
 
 rdma_rxe-y := $(addprefix rxe_caps/, \
-	config.o link.o main.o names.o parse.o sysfs.o)
+	config.o link.o main.o names.o parse.o sysfs.o usage.o)
 
 rdma_rxe-y += $(addprefix rxe/, \
-	ah.o completer.o counters.o cq.o datagram.o details.o device.o \
-	endpoint.o engine.o events.o extents.o flush.o frag.o icrc.o limits.o \
-	mcast.o mr.o packet.o path.o pd.o port.o qp.o qp_state.o query.o \
-	region.o reply.o requester.o responder.o ring.o rq.o rx.o sq.o srq.o \
-	trace.o tx.o wqe.o)
+	ah.o completer.o consumers.o counters.o cq.o datagram.o details.o \
+	device.o endpoint.o engine.o events.o extents.o fast_mr.o flush.o \
+	frag.o icrc.o integrity.o iwarp_cm.o iwarp_qp.o iwarp_tcp.o limits.o \
+	mcast.o mr.o notify.o packet.o path.o pd.o port.o qp.o qp_state.o \
+	query.o region.o reply.o requester.o responder.o ring.o rq.o rx.o \
+	sq.o srq.o trace.o tx.o wqe.o)
 
 ifeq ($(RXE_CAPS_TESTS),y)
 obj-m += tests/vm/kmod/

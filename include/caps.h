@@ -17,7 +17,7 @@ enum rxe_cap_kind {
 	RXE_KIND_WORD,		/* an index into the words of the unit column */
 };
 
-enum { RXE_TRANSPORT_ROCE };
+enum { RXE_TRANSPORT_ROCE, RXE_TRANSPORT_IWARP };
 enum { RXE_ATOMIC_NONE, RXE_ATOMIC_HCA, RXE_ATOMIC_GLOB };
 enum { RXE_ROUND_POW2, RXE_ROUND_EXACT };
 enum { RXE_RELEASE_ON_COMPLETE, RXE_RELEASE_ON_POLL };
@@ -53,6 +53,9 @@ X(page_size_cap, MASK, 1, RXE_CAP_U64_MAX, 0xfffff000, "bit mask",			\
 	"Page sizes that an MR may use")						\
 X(max_fast_reg_page_list_len, COUNT, 0, 1048576, 512, "pages",				\
 	"Page list of a fast-registered MR. 0: no fast registration")			\
+X(max_pi_fast_reg_page_list_len, COUNT, 0, 1048576, 0, "segments",			\
+	"Data or metadata list of an integrity MR. 0: no T10-PI")			\
+X(sg_gaps, SWITCH, 0, 1, 0, "off on", "MRs whose lists may have gaps")			\
 X(max_mw, COUNT, 0, 16777216, 524287, "MWs", "Memory windows. 0: none")			\
 X(mw_type_2, SWITCH, 0, 1, 1, "off on", "Memory windows of type 2B")			\
 X(max_qp_rd_atom, COUNT, 0, 65535, 128, "requests",					\
@@ -71,6 +74,11 @@ X(max_mtu, POW2, 256, 4096, 4096, "bytes", "Path MTU")					\
 X(max_msg_sz, COUNT, 1, 0x80000000, 0x80000000, "bytes", "Length of a message")		\
 X(num_comp_vectors, AUTO, 1, 8192, 0, "vectors",					\
 	"Completion vectors. auto: one for each possible CPU")				\
+X(max_cq_moderation_count, COUNT, 0, 65535, 0, "entries",				\
+	"Completions that a CQ may gather for one event. 0: no moderation")		\
+X(max_cq_moderation_period, COUNT, 0, 65535, 0, "microseconds",				\
+	"How long a CQ may hold an event back. 0: no moderation")			\
+X(use_cq_dim, SWITCH, 0, 1, 0, "off on", "The core's adaptive CQ moderation")		\
 X(atomic_cap, WORD, 0, 2, RXE_ATOMIC_HCA, "none hca glob",				\
 	"Compare-and-swap and fetch-and-add")						\
 X(atomic_write, SWITCH, 0, 1, 1, "off on", "The ATOMIC_WRITE operation")		\
@@ -78,7 +86,8 @@ X(flush, SWITCH, 0, 1, 1, "off on", "The FLUSH operation")				\
 X(uc, SWITCH, 0, 1, 1, "off on", "Unreliable connected QPs")				\
 X(cq_resize, SWITCH, 0, 1, 1, "off on", "Resizing a CQ")				\
 X(srq_resize, SWITCH, 0, 1, 1, "off on", "Resizing an SRQ")				\
-X(transport, WORD, 0, 0, RXE_TRANSPORT_ROCE, "roce", "What the port reports")		\
+X(transport, WORD, 0, 1, RXE_TRANSPORT_ROCE, "roce iwarp",				\
+	"What the port reports, and so which connection manager and rules apply")	\
 X(queue_rounding, WORD, 0, 1, RXE_ROUND_POW2, "pow2 exact",				\
 	"A queue of n gets the next 2^k - 1 slots that hold n, or exactly n")		\
 X(sq_release, WORD, 0, 1, RXE_RELEASE_ON_COMPLETE, "on_complete on_poll",		\
@@ -114,5 +123,19 @@ struct rxe_cap_info {
 };
 
 #define RXE_CAP_INFO(name, kind, ...)	{ #name, RXE_KIND_##kind, __VA_ARGS__ },
+
+/* Turns off what other caps leave no room for. The result is what a device advertises. */
+static inline void rxe_caps_exclude(struct rxe_caps *caps)
+{
+	if (caps->transport == RXE_TRANSPORT_IWARP) {
+		caps->max_ah = 0;
+		caps->max_mcast_grp = 0;
+		caps->max_mcast_qp_attach = 0;
+		caps->max_total_mcast_qp_attach = 0;
+		caps->uc = 0;
+	}
+	if (!caps->max_cq_moderation_count || !caps->max_cq_moderation_period)
+		caps->use_cq_dim = 0;
+}
 
 #endif

@@ -6,11 +6,12 @@
 #include "device.h"
 
 #define COUNTER_DESC(counter)	{ .name = #counter },
-#define TOTAL(dev, field)	total_at(dev, offsetof(struct rxe_stats, field))
+#define TOTAL(dev, field)	rxe_stats_total(dev, offsetof(struct rxe_stats, field))
 
 static const struct rdma_stat_desc descs[] = { RXE_COUNTERS(COUNTER_DESC) };
 
-static u64 total_at(const struct rxe_dev *dev, size_t offset)
+/* Of the field at @offset in struct rxe_stats. */
+u64 rxe_stats_total(const struct rxe_dev *dev, size_t offset)
 {
 	u64 total = 0;
 	int cpu;
@@ -35,7 +36,7 @@ static int rxe_get_port_stats(struct ib_device *ibdev, struct rdma_hw_stats *sta
 			      int index)
 {
 	for (int i = 0; i < ARRAY_SIZE(descs); i++)
-		stats->value[i] = total_at(to_rxe_dev(ibdev), i * sizeof(u64));
+		stats->value[i] = rxe_stats_total(to_rxe_dev(ibdev), i * sizeof(u64));
 	return ARRAY_SIZE(descs);
 }
 

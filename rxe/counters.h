@@ -24,10 +24,21 @@
 
 enum rxe_histogram { RXE_READ_SGES, RXE_POLL_BATCHES, RXE_NUM_HISTOGRAMS };
 
+/* What is counted for each consumer. The last slot takes all that found no other. */
+#define RXE_POSTS(X)									\
+	X(send) X(write) X(write_sges) X(write_mr) X(read) X(read_sges) X(read_mr)	\
+	X(read_inv) X(reg_mr) X(reg_mr_integrity) X(local_inv)
+#define RXE_CONSUMERS	16
+
+struct rxe_posts {
+	RXE_POSTS(RXE_COUNTER_FIELD)
+};
+
 /* One for each CPU. */
 struct rxe_stats {
 	RXE_COUNTERS(RXE_COUNTER_FIELD)
 	u64 histogram[RXE_NUM_HISTOGRAMS][RXE_BUCKETS];
+	struct rxe_posts posts[RXE_CONSUMERS];
 };
 
 /* The extremes of all of a device's queues, the MAD layer's apart. */
@@ -57,6 +68,7 @@ static inline void rxe_mark_raise(u32 *own, atomic_t *all, u32 level)
 struct rxe_dev;
 
 u64 rxe_histogram_read(const struct rxe_dev *dev, enum rxe_histogram which, u32 bucket);
+u64 rxe_stats_total(const struct rxe_dev *dev, size_t offset);
 
 extern const struct ib_device_ops rxe_counter_ops;
 

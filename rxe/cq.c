@@ -60,17 +60,6 @@ static void note_overrun(struct rxe_cq *cq, struct rxe_qp *qp)
 	qp->overran = true;
 }
 
-/* Like an interrupt, the handler runs in a softirq on the vector's CPU. */
-static void notify(struct rxe_cq *cq, bool solicited)
-{
-	if (cq->arming < (solicited ? RXE_ARMED_SOLICITED : RXE_ARMED))
-		return;
-
-	cq->arming = RXE_UNARMED;
-	queue_work_on(cpu_online(cq->cpu) ? cq->cpu : WORK_CPU_UNBOUND, system_bh_wq,
-		      &cq->notify);
-}
-
 /*
  * Returns false if the CQ is full, which is an overrun: the caller must fail
  * its QP. A kernel CQ runs its QPs' engines again once it has room.
@@ -108,7 +97,7 @@ bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags)
 
 	rxe_mark_raise(&cq->high_water, cq->exempt ? NULL : &qp->dev->marks.cq, filled + 1);
 	trace_rxe_completion(qp->dev, cq->id, wc);
-	notify(cq, flags & RXE_CQE_SOLICITED || wc->status != IB_WC_SUCCESS);
+	rxe_notify(cq, flags & RXE_CQE_SOLICITED || wc->status != IB_WC_SUCCESS);
 	return true;
 }
 
@@ -147,16 +136,6 @@ static int rxe_poll_cq(struct ib_cq *ibcq, int asked, struct ib_wc *wc)
 		rxe_sample(dev, RXE_POLL_BATCHES, count);
 	trace_rxe_poll(dev, cq->id, asked, count);
 	return count;
-}
-
-static int rxe_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
-{
-	bool solicited = (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
-	struct rxe_cq *cq = to_rxe_cq(ibcq);
-
-	guard(spinlock_irqsave)(&cq->lock);
-	cq->arming = max(cq->arming, solicited ? RXE_ARMED_SOLICITED : RXE_ARMED);
-	return flags & IB_CQ_REPORT_MISSED_EVENTS && rxe_ring_filled(&cq->ring);
 }
 
 /* A kernel entry points at its QP, so it goes when the QP is reset or destroyed. */
@@ -201,22 +180,6 @@ void rxe_cq_leave(struct rxe_cq_member *member)
 {
 	guard(mutex)(&member->cq->members_lock);
 	list_del(&member->node);
-}
-
-/* Where the core gives no notice of a CQ's end, no handler may outlast the QP that caused it. */
-void rxe_cq_fence(struct rxe_cq *cq)
-{
-	if (!__is_defined(RXE_HAVE_PRE_DESTROY_CQ))
-		flush_work(&cq->notify);
-}
-
-static void cq_notify_work(struct work_struct *work)
-{
-	struct rxe_cq *cq = container_of(work, struct rxe_cq, notify);
-
-	guard(rxe_softirq)();
-	if (cq->ib.comp_handler)
-		cq->ib.comp_handler(&cq->ib, cq->ib.cq_context);
 }
 
 /* Fails the QPs after an overrun, and lets them flush into whatever room there is. */
@@ -264,7 +227,8 @@ static bool pool_admits(struct rxe_cq *cq, const struct rxe_subject *who)
 			return true;
 		}
 	}
-	rxe_report(who, "a request to the CQ pool exceeds max_cqe=%llu", who->dev->caps.max_cqe);
+	rxe_report(who, RXE_CAP_max_cqe, "a request to the CQ pool exceeds max_cqe=%llu",
+		   who->dev->caps.max_cqe);
 	return false;
 }
 
@@ -287,18 +251,11 @@ static bool size_refused(const struct rxe_subject *who, u32 size)
 	       rxe_impossible(RXE_CAP_max_cqe, size);
 }
 
-/* The core cancels its polling work next, which a late handler would queue again. */
-static int rxe_quiesce_cq(struct ib_cq *ibcq)
-{
-	cancel_work_sync(&to_rxe_cq(ibcq)->notify);
-	return 0;
-}
-
 static int rxe_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct rxe_cq *cq = to_rxe_cq(ibcq);
 
-	rxe_quiesce_cq(ibcq);
+	rxe_notify_stop(ibcq);
 	cancel_work_sync(&cq->events.work);
 	leave_idle_pool(cq);
 	rxe_ring_destroy(&cq->ring);
@@ -332,9 +289,8 @@ static int rxe_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		return -ENOMEM;
 
 	cq->id = atomic_inc_return(&who.dev->last_cq);
-	cq->cpu = cpumask_local_spread(attr->comp_vector, NUMA_NO_NODE);
 	cq->user = udata;
-	INIT_WORK(&cq->notify, cq_notify_work);
+	rxe_notify_init(&cq->notify, attr->comp_vector);
 	INIT_WORK(&cq->events.work, cq_events_work);
 	mutex_init(&cq->members_lock);
 	INIT_LIST_HEAD(&cq->members);
@@ -390,8 +346,6 @@ const struct ib_device_ops rxe_cq_ops = {
 	.create_cq = rxe_create_cq,
 	.destroy_cq = rxe_destroy_cq,
 	.poll_cq = rxe_poll_cq,
-	RXE_OP_PRE_DESTROY_CQ(rxe_quiesce_cq),
-	.req_notify_cq = rxe_req_notify_cq,
 	.resize_user_cq = rxe_resize_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, rxe_cq, ib),
 };

@@ -5,19 +5,16 @@
 
 #include "events.h"
 #include "limits.h"
+#include "notify.h"
 #include "ring.h"
 
 struct rxe_qp;
 
-enum rxe_arming { RXE_UNARMED, RXE_ARMED_SOLICITED, RXE_ARMED };
-
 struct rxe_cq {
 	struct ib_cq ib;
 	u32 id;
-	int cpu;			/* of its completion vector */
 	bool user;
 	bool exempt;			/* the MAD layer's */
-	struct work_struct notify;	/* calls the completion handler */
 	struct rxe_events events;
 
 	struct mutex members_lock;	/* guards the next two */
@@ -26,7 +23,7 @@ struct rxe_cq {
 
 	spinlock_t lock;		/* guards the rest */
 	struct rxe_ring ring;
-	enum rxe_arming arming;
+	struct rxe_notify notify;
 	u32 high_water;
 	bool overrun;			/* and its QPs have yet to be failed */
 	bool starved;			/* completions wait for room */
@@ -52,7 +49,6 @@ static inline struct rxe_cq *to_rxe_cq(struct ib_cq *ibcq)
 /* These sleep. */
 void rxe_cq_join(struct rxe_cq_member *member, struct ib_cq *ibcq, struct rxe_qp *qp);
 void rxe_cq_leave(struct rxe_cq_member *member);
-void rxe_cq_fence(struct rxe_cq *cq);
 
 /* Under the QP's lock. */
 bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags);

@@ -56,6 +56,8 @@ static int rxe_cq_details(struct sk_buff *msg, struct ib_cq *ibcq)
 	const struct detail details[] = {
 		{ "cq", cq->id },
 		{ "cq_high_water", READ_ONCE(cq->high_water) },
+		{ "moderation_count", READ_ONCE(cq->notify.count) },
+		{ "moderation_period", READ_ONCE(cq->notify.period) },
 	};
 
 	return put_details(msg, details, ARRAY_SIZE(details));

@@ -8,8 +8,11 @@
 #include "device.h"
 #include "endpoint.h"
 #include "engine.h"
+#include "fast_mr.h"
 #include "frag.h"
 #include "icrc.h"
+#include "iwarp_cm.h"
+#include "iwarp_qp.h"
 #include "mcast.h"
 #include "mr.h"
 #include "pd.h"
@@ -25,6 +28,7 @@ static void rxe_dealloc_driver(struct ib_device *ibdev)
 {
 	struct rxe_dev *dev = to_rxe_dev(ibdev);
 
+	rxe_cm_forget_device(dev);
 	if (dev->endpoint)
 		rxe_endpoint_put(dev);
 	if (dev->tx_socket)
@@ -50,9 +54,19 @@ static const struct ib_device_ops rxe_device_ops = {
 
 static const struct ib_device_ops *const op_tables[] = {
 	&rxe_device_ops, &rxe_ah_ops, &rxe_counter_ops, &rxe_cq_ops, &rxe_detail_ops,
-	&rxe_mcast_ops, &rxe_mr_ops, &rxe_pd_ops, &rxe_port_ops, &rxe_qp_ops, &rxe_query_ops,
-	&rxe_srq_ops,
+	&rxe_fast_mr_ops, &rxe_mcast_ops, &rxe_mr_ops, &rxe_notify_ops, &rxe_pd_ops, &rxe_port_ops,
+	&rxe_qp_ops, &rxe_query_ops, &rxe_srq_ops,
 };
+
+/* An operation that is set already stays, so these win over the common ones. */
+static void become_rnic(struct rxe_dev *dev)
+{
+	dev->ib.node_type = RDMA_NODE_RNIC;
+	dev->ib.iw_driver_flags = IW_F_NO_PORT_MAP;
+	strscpy(dev->ib.iw_ifname, dev->ndev->name);
+	ib_set_device_ops(&dev->ib, &rxe_iwarp_cm_ops);
+	ib_set_device_ops(&dev->ib, &rxe_iwarp_qp_ops);
+}
 
 static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params)
 {
@@ -65,6 +79,7 @@ static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params
 	xa_init_flags(&dev->regions, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->addresses, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_IRQ);
 	mutex_init(&dev->lock);
+	mutex_init(&dev->consumers.lock);
 	INIT_LIST_HEAD(&dev->endpoint_node);
 	dev->port_flags = IB_PORT_CM_SUP;
 
@@ -73,8 +88,11 @@ static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params
 	ibdev->node_guid = params->guid;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->caps.num_comp_vectors;
+	ibdev->use_cq_dim = dev->caps.use_cq_dim;
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
+	if (rxe_is_iwarp(dev))
+		become_rnic(dev);
 	for (int i = 0; i < ARRAY_SIZE(op_tables); i++)
 		ib_set_device_ops(ibdev, op_tables[i]);
 	rxe_claim_port_events(ibdev);
@@ -212,8 +230,13 @@ int rxe_devices_init(void)
 	err = rxe_ports_init();
 	if (err)
 		goto workqueue;
+	err = rxe_cm_init();
+	if (err)
+		goto ports;
 	return 0;
 
+ports:
+	rxe_ports_exit();
 workqueue:
 	rxe_workqueue_exit();
 icrc:
@@ -224,6 +247,7 @@ icrc:
 /* Every device is gone by now. */
 void rxe_devices_exit(void)
 {
+	rxe_cm_exit();
 	rxe_ports_exit();
 	rxe_workqueue_exit();
 	rxe_frags_exit();

@@ -12,6 +12,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "compat.h"
+#include "consumers.h"
 #include "counters.h"
 #include "include/caps.h"
 
@@ -55,6 +56,8 @@ struct rxe_dev {
 	atomic_t *idle_pool_cqs;		/* by poll context and vector */
 	struct rxe_stats __percpu *stats;
 	struct rxe_marks marks;
+	atomic64_t peak[RXE_NUM_CAPS];		/* the most that was granted under each cap */
+	struct rxe_consumers consumers;
 
 	struct rxe_endpoint *endpoint;
 	struct list_head endpoint_node;
@@ -70,6 +73,11 @@ struct rxe_dev {
 static inline struct rxe_dev *to_rxe_dev(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct rxe_dev, ib);
+}
+
+static inline bool rxe_is_iwarp(const struct rxe_dev *dev)
+{
+	return dev->caps.transport == RXE_TRANSPORT_IWARP;
 }
 
 int rxe_devices_init(void);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/if_vlan.h>
+#include <linux/inetdevice.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
+#include <net/addrconf.h>
 #include <net/ipv6.h>
 #include <net/xfrm.h>
 #include <rdma/ib_addr.h>
@@ -28,18 +30,28 @@ struct rxe_endpoint {
 static DEFINE_MUTEX(endpoints_lock);
 static LIST_HEAD(endpoints);
 
-/* The core gives a device the addresses of the netdevs above its own too. */
+static bool netdev_has_address(struct net_device *ndev, const struct in6_addr *address)
+{
+	if (ipv6_addr_v4mapped(address))
+		return __ip_dev_find(dev_net(ndev), address->s6_addr32[3], false) == ndev;
+	return IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(dev_net(ndev), address, ndev, true);
+}
+
+/* The core gives a RoCE device the addresses of the netdevs above its own too. */
 static bool owns_destination(struct rxe_dev *dev, const struct sk_buff *skb)
 {
 	struct net_device *ndev = skb->dev->flags & IFF_LOOPBACK ? NULL : skb->dev;
 	struct in6_addr source, dest;
 	const struct ib_gid_attr *gid;
 
+	rxe_rx_addresses(skb, &source, &dest);
+	if (rxe_is_iwarp(dev))
+		return netdev_has_address(dev->ndev, &dest);
+
 	/* The GID table exists only while the device is registered. */
 	if (!ib_device_try_get(&dev->ib))
 		return false;
 
-	rxe_rx_addresses(skb, &source, &dest);
 	gid = rdma_find_gid_by_port(&dev->ib, (union ib_gid *)&dest, IB_GID_TYPE_ROCE_UDP_ENCAP,
 				    RXE_PORT, ndev);
 	if (!IS_ERR(gid))

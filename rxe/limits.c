@@ -38,6 +38,20 @@ int rxe_log_show(struct rxe_log *log, char *page)
 	return size;
 }
 
+int rxe_per_cap_show(const atomic64_t values[RXE_NUM_CAPS], char *page)
+{
+	int size = 0;
+
+	for (int cap = 0; cap < RXE_NUM_CAPS; cap++) {
+		u64 value = atomic64_read(&values[cap]);
+
+		if (value)
+			size += sysfs_emit_at(page, size, "%s %llu\n", rxe_cap_table[cap].name,
+					      value);
+	}
+	return size;
+}
+
 /* A process chooses its own name, so it must not be able to forge a line. */
 static void name_process(char *name, size_t size)
 {
@@ -73,7 +87,8 @@ static void name_caller(char *name, size_t size)
 		if (within_module(frames[i], THIS_MODULE))
 			continue;
 		sprint_symbol_no_offset(symbol, frames[i] - 1);
-		if (strstr(symbol, "[ib_core]") || strstr(symbol, "[rdma_cm]"))
+		if (strstr(symbol, "[ib_core]") || strstr(symbol, "[rdma_cm]") ||
+		    strstr(symbol, "[iw_cm]"))
 			continue;
 		snprintf(name, size, "%.*s", (int)strcspn(symbol, ". "), symbol);
 		return;
@@ -90,7 +105,7 @@ static void name_culprit(const struct rxe_subject *who, char *name, size_t size)
 		strscpy(name, who->blame == RXE_BLAME_PEER ? "the peer" : who->owner, size);
 }
 
-void rxe_report(const struct rxe_subject *who, const char *fmt, ...)
+void rxe_report(const struct rxe_subject *who, enum rxe_cap cap, const char *fmt, ...)
 {
 	char line[RXE_LINE_SIZE], culprit[CALLER_SIZE], id[12] = "";
 	struct rxe_record *record = who->dev->record;
@@ -122,7 +137,7 @@ void rxe_report(const struct rxe_subject *who, const char *fmt, ...)
 		rxe_count(dev, remote_violations);
 	} else {
 		rxe_count(dev, violations);
-		atomic64_inc(&record->local_violations);
+		atomic64_inc(&record->by_cap[cap]);
 	}
 	trace_rxe_violation(line);
 	if (__ratelimit(&record->rate))
@@ -132,7 +147,7 @@ void rxe_report(const struct rxe_subject *who, const char *fmt, ...)
 /* Returns whether to refuse. */
 bool rxe_report_excess(const struct rxe_subject *who, enum rxe_cap cap, const char *what, u64 n)
 {
-	rxe_report(who, "%s with %llu %s exceeds %s=%llu", what, n, rxe_cap_table[cap].unit,
+	rxe_report(who, cap, "%s with %llu %s exceeds %s=%llu", what, n, rxe_cap_table[cap].unit,
 		   rxe_cap_table[cap].name, who->dev->caps.value[cap]);
 	return rxe_is_strict(who);
 }
@@ -142,9 +157,9 @@ void rxe_report_full(const struct rxe_subject *who, enum rxe_cap cap, const char
 {
 	const struct rxe_caps *caps = &who->dev->caps;
 
-	rxe_report(who, "%s with %u %s exceeds its depth of %u, under %s=%llu%s", queue, depth + 1,
-		   rxe_cap_table[cap].unit, depth, rxe_cap_table[cap].name, caps->value[cap],
-		   caps->queue_rounding == RXE_ROUND_EXACT ?
+	rxe_report(who, cap, "%s with %u %s exceeds its depth of %u, under %s=%llu%s", queue,
+		   depth + 1, rxe_cap_table[cap].unit, depth, rxe_cap_table[cap].name,
+		   caps->value[cap], caps->queue_rounding == RXE_ROUND_EXACT ?
 		   "; queue_rounding=exact is stricter than most adapters" : "");
 }
 
@@ -157,8 +172,18 @@ bool rxe_lacks(const struct rxe_subject *who, enum rxe_cap cap, const char *what
 	if (who->dev->caps.value[cap])
 		return false;
 
-	rxe_report(who, "%s is not supported with %s=%.*s", what, info->name,
+	rxe_report(who, cap, "%s is not supported with %s=%.*s", what, info->name,
 		   (int)strcspn(off, " "), off);
+	return rxe_is_strict(who);
+}
+
+/* Whether to refuse @what because iWARP does not have it. */
+bool rxe_iwarp_forbids(const struct rxe_subject *who, const char *what)
+{
+	if (!rxe_is_iwarp(who->dev))
+		return false;
+
+	rxe_report(who, RXE_CAP_transport, "%s is not supported with transport=iwarp", what);
 	return rxe_is_strict(who);
 }
 

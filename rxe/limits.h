@@ -22,7 +22,7 @@ struct rxe_log {
 struct rxe_record {
 	struct rxe_log violations;
 	struct rxe_log refusals;
-	atomic64_t local_violations;
+	atomic64_t by_cap[RXE_NUM_CAPS];	/* violations, but for the peer's */
 	struct ratelimit_state rate;
 };
 
@@ -47,12 +47,15 @@ extern const struct rxe_cap_info rxe_cap_table[RXE_NUM_CAPS];
 
 void rxe_record_init(struct rxe_record *record);
 int rxe_log_show(struct rxe_log *log, char *page);
+int rxe_per_cap_show(const atomic64_t values[RXE_NUM_CAPS], char *page);
 void rxe_name_owner(char owner[RXE_OWNER_SIZE], const struct rdma_restrack_entry *res, bool user);
 
-__printf(2, 3) void rxe_report(const struct rxe_subject *who, const char *fmt, ...);
+__printf(3, 4)
+void rxe_report(const struct rxe_subject *who, enum rxe_cap cap, const char *fmt, ...);
 bool rxe_report_excess(const struct rxe_subject *who, enum rxe_cap cap, const char *what, u64 n);
 void rxe_report_full(const struct rxe_subject *who, enum rxe_cap cap, const char *queue, u32 depth);
 bool rxe_lacks(const struct rxe_subject *who, enum rxe_cap cap, const char *what);
+bool rxe_iwarp_forbids(const struct rxe_subject *who, const char *what);
 bool rxe_reserve(const struct rxe_subject *who, enum rxe_cap cap, u32 count);
 u32 rxe_grant_depth(const struct rxe_dev *dev, u32 asked);
 
@@ -79,7 +82,16 @@ static inline bool rxe_is_strict(const struct rxe_subject *who)
 static inline bool rxe_exceeds(const struct rxe_subject *who, enum rxe_cap cap, const char *what,
 			       u64 n)
 {
-	return n > who->dev->caps.value[cap] && rxe_report_excess(who, cap, what, n);
+	atomic64_t *peak = &who->dev->peak[cap];
+	s64 seen;
+
+	if (n > who->dev->caps.value[cap] && rxe_report_excess(who, cap, what, n))
+		return true;
+
+	seen = atomic64_read(peak);
+	while (n > seen && who->blame != RXE_BLAME_NOBODY && !atomic64_try_cmpxchg(peak, &seen, n))
+		;
+	return false;
 }
 
 /* Past the cap's whole range, which not even enforce=warn lets through. */

@@ -9,22 +9,10 @@
 #define ACCESS_KNOWN	(IB_ACCESS_LOCAL_WRITE | RXE_ACCESS_REMOTE | IB_ACCESS_MW_BIND | \
 			 IB_ZERO_BASED | IB_ACCESS_HUGETLB | IB_ACCESS_OPTIONAL)
 
-struct rxe_mr {
-	struct ib_mr ib;
-	struct rxe_region *region;
-	struct ib_umem *umem;
-	u32 pages;	/* that the mapping under way has used */
-};
-
 struct rxe_mw {
 	struct ib_mw ib;
 	struct rxe_region *region;
 };
-
-static struct rxe_mr *to_rxe_mr(struct ib_mr *ibmr)
-{
-	return container_of(ibmr, struct rxe_mr, ib);
-}
 
 /* Counts a region against @cap and gives it a key, or frees it. */
 static int region_admit(struct ib_pd *pd, enum rxe_cap cap, struct rxe_region *region)
@@ -56,7 +44,7 @@ static int region_dismiss(struct ib_pd *pd, enum rxe_cap cap, struct rxe_region 
 }
 
 /* Takes over @region, which may be NULL, even when it fails. */
-static struct ib_mr *mr_create(struct ib_pd *pd, struct rxe_region *region)
+struct ib_mr *rxe_mr_create(struct ib_pd *pd, struct rxe_region *region)
 {
 	int err = region_admit(pd, RXE_CAP_max_mr, region);
 	struct rxe_mr *mr;
@@ -83,16 +71,16 @@ static struct ib_mr *rxe_get_dma_mr(struct ib_pd *pd, int access)
 		region->access = access;
 		region->valid = true;
 	}
-	return mr_create(pd, region);
+	return rxe_mr_create(pd, region);
 }
 
-static bool page_size_refused(const struct rxe_subject *who, u64 usable, u64 page_size)
+bool rxe_page_size_refused(const struct rxe_subject *who, u64 usable, u64 page_size)
 {
 	if (who->dev->caps.page_size_cap & usable)
 		return false;
 
-	rxe_report(who, "pages of %llu bytes are not in page_size_cap=%#llx", page_size,
-		   who->dev->caps.page_size_cap);
+	rxe_report(who, RXE_CAP_page_size_cap, "pages of %llu bytes are not in page_size_cap=%#llx",
+		   page_size, who->dev->caps.page_size_cap);
 	return rxe_is_strict(who);
 }
 
@@ -146,7 +134,7 @@ static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	    (access & RXE_ACCESS_FLUSH && rxe_lacks(&who, RXE_CAP_flush, "flush access")))
 		return ERR_PTR(-EOPNOTSUPP);
 	if (rxe_exceeds(&who, RXE_CAP_max_mr_size, "MR", length) ||
-	    page_size_refused(&who, GENMASK_ULL(PAGE_SHIFT, 0), PAGE_SIZE))
+	    rxe_page_size_refused(&who, GENMASK_ULL(PAGE_SHIFT, 0), PAGE_SIZE))
 		return ERR_PTR(-EINVAL);
 
 	umem = ib_umem_get_va(pd->device, start, length, access);
@@ -156,66 +144,13 @@ static struct ib_mr *rxe_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u6
 	if (access & IB_ACCESS_FLUSH_PERSISTENT && !umem_is_persistent(umem))
 		ibmr = ERR_PTR(-EINVAL);
 	else
-		ibmr = mr_create(pd, region_from_umem(pd, umem, iova, access));
+		ibmr = rxe_mr_create(pd, region_from_umem(pd, umem, iova, access));
 
 	if (IS_ERR(ibmr))
 		ib_umem_release(umem);
 	else
 		to_rxe_mr(ibmr)->umem = umem;
 	return ibmr;
-}
-
-static struct ib_mr *rxe_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
-{
-	struct rxe_subject who = rxe_pd_verb(pd, "mr", 0);
-
-	if (type != IB_MR_TYPE_MEM_REG ||
-	    rxe_lacks(&who, RXE_CAP_max_fast_reg_page_list_len, "fast registration"))
-		return ERR_PTR(-EOPNOTSUPP);
-	if (who.dev->caps.max_fast_reg_page_list_len &&
-	    rxe_exceeds(&who, RXE_CAP_max_fast_reg_page_list_len, "MR", pages))
-		return ERR_PTR(-EINVAL);
-
-	return mr_create(pd, rxe_region_alloc(RXE_REGION_FAST, pd, pages));
-}
-
-/* The limit is on pages, as on hardware, however many of them join into one extent. */
-static int mr_add_page(struct ib_mr *ibmr, u64 address)
-{
-	struct rxe_mr *mr = to_rxe_mr(ibmr);
-	struct rxe_extents *extents = &mr->region->extents;
-	u64 skip = mr->pages ? 0 : ibmr->iova - address;
-
-	if (mr->pages == extents->capacity)
-		return -ENOMEM;
-
-	mr->pages++;
-	rxe_extents_append(extents, ib_virt_dma_to_ptr(address + skip), ibmr->page_size - skip);
-	return 0;
-}
-
-/*
- * rw.c maps an MR again before it posts the LOCAL_INV for its last use, so the
- * old key stays there to be invalidated but reaches no memory.
- */
-static int rxe_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
-			 unsigned int *offset)
-{
-	struct rxe_subject who = rxe_pd_verb(ibmr->pd, "mr", rxe_key_index(ibmr->lkey));
-	struct rxe_mr *mr = to_rxe_mr(ibmr);
-	int mapped;
-
-	if (mr->region->type != RXE_REGION_FAST || !is_power_of_2(ibmr->page_size) ||
-	    page_size_refused(&who, ibmr->page_size, ibmr->page_size))
-		return -EINVAL;
-
-	scoped_guard(write_lock_irqsave, &mr->region->lock) {
-		mr->region->remapped = true;
-		mr->region->extents.count = 0;
-		mr->pages = 0;
-		mapped = ib_sg_to_pages(ibmr, sg, count, offset, mr_add_page);
-	}
-	return rxe_exceeds(&who, RXE_CAP_max_mr_size, "MR", ibmr->length) ? -EINVAL : mapped;
 }
 
 static int rxe_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -257,12 +192,10 @@ static int rxe_dealloc_mw(struct ib_mw *ibmw)
 }
 
 const struct ib_device_ops rxe_mr_ops = {
-	.alloc_mr = rxe_alloc_mr,
 	.alloc_mw = rxe_alloc_mw,
 	.dealloc_mw = rxe_dealloc_mw,
 	.dereg_mr = rxe_dereg_mr,
 	.get_dma_mr = rxe_get_dma_mr,
-	.map_mr_sg = rxe_map_mr_sg,
 	.reg_user_mr = rxe_reg_user_mr,
 	INIT_RDMA_OBJ_SIZE(ib_mw, rxe_mw, ib),
 };

@@ -5,6 +5,24 @@
 
 #include <rdma/ib_verbs.h>
 
+struct rxe_region;
+struct rxe_subject;
+
+struct rxe_mr {
+	struct ib_mr ib;
+	struct rxe_region *region;
+	struct ib_umem *umem;
+	u32 pages;	/* that the mapping under way has used */
+};
+
+static inline struct rxe_mr *to_rxe_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct rxe_mr, ib);
+}
+
+struct ib_mr *rxe_mr_create(struct ib_pd *pd, struct rxe_region *region);
+bool rxe_page_size_refused(const struct rxe_subject *who, u64 usable, u64 page_size);
+
 extern const struct ib_device_ops rxe_mr_ops;
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
@@ -39,6 +40,10 @@ static int rxe_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr
 		.pkey_tbl_len = 1,
 		.max_vl_num = 1,
 	};
+	if (rxe_is_iwarp(dev)) {
+		attr->gid_tbl_len = 1;
+		attr->pkey_tbl_len = 0;
+	}
 	if (netdev_works(dev->ndev)) {
 		attr->state = IB_PORT_ACTIVE;
 		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
@@ -66,12 +71,33 @@ static int rxe_modify_port(struct ib_device *ibdev, u32 port, int mask,
 
 static int rxe_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_immutable *fixed)
 {
+	if (rxe_is_iwarp(to_rxe_dev(ibdev))) {
+		*fixed = (struct ib_port_immutable){
+			.core_cap_flags = RDMA_CORE_PORT_IWARP,
+			.gid_tbl_len = 1,
+		};
+		return 0;
+	}
+
 	*fixed = (struct ib_port_immutable){
 		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 		.gid_tbl_len = RXE_GIDS,
 		.pkey_tbl_len = 1,
 		.max_mad_size = IB_MGMT_MAD_SIZE,
 	};
+	return 0;
+}
+
+/* The core asks only an iWARP port, whose one GID is by convention its MAC address. */
+static int rxe_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+{
+	const struct net_device *ndev = to_rxe_dev(ibdev)->ndev;
+
+	*gid = (union ib_gid){};
+	if (ndev->type == ARPHRD_ETHER)
+		memcpy(gid->raw, ndev->dev_addr, ETH_ALEN);
+	else
+		gid->global.interface_id = ibdev->node_guid;
 	return 0;
 }
 
@@ -152,6 +178,7 @@ const struct ib_device_ops rxe_port_ops = {
 	.get_link_layer = rxe_link_layer,
 	.get_port_immutable = rxe_port_immutable,
 	.modify_port = rxe_modify_port,
+	.query_gid = rxe_query_gid,
 	.query_pkey = rxe_query_pkey,
 	.query_port = rxe_query_port,
 };

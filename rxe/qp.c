@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "iwarp_qp.h"
 #include "mcast.h"
 #include "pd.h"
 #include "qp.h"
@@ -40,9 +41,17 @@ static int qp_check(const struct rxe_subject *who, const struct ib_qp_init_attr 
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
-	if (init->qp_type == IB_QPT_SMI || init->qp_type > IB_QPT_UD || init->create_flags ||
+	if (init->qp_type == IB_QPT_SMI || init->qp_type > IB_QPT_UD ||
+	    init->create_flags & ~IB_QP_CREATE_INTEGRITY_EN ||
+	    (init->create_flags &&
+	     rxe_lacks(who, RXE_CAP_max_pi_fast_reg_page_list_len, "a QP with integrity")) ||
 	    (init->qp_type == IB_QPT_UC && rxe_lacks(who, RXE_CAP_uc, "a UC QP")))
 		return -EOPNOTSUPP;
+
+	if (init->qp_type != IB_QPT_RC && rxe_is_iwarp(who->dev)) {
+		rxe_iwarp_forbids(who, "a QP that is not RC");
+		return -EOPNOTSUPP;
+	}
 
 	if (!init->send_cq || !init->recv_cq ||
 	    size_refused(who, RXE_CAP_max_qp_wr, "send queue", cap->max_send_wr) ||
@@ -67,7 +76,11 @@ static void qp_init(struct rxe_qp *qp, struct ib_qp *ibqp, const struct ib_qp_in
 	qp->user = user;
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->ip_id = get_random_u16();
-	rxe_name_owner(qp->owner, &ibqp->res, user);
+	qp->integrity = init->create_flags & IB_QP_CREATE_INTEGRITY_EN;
+	/* rdma_cm creates a ULP's QPs, but not its PD. */
+	rxe_name_owner(qp->owner, &ibqp->pd->res, user);
+	if (qp->type != IB_QPT_GSI)
+		qp->consumer = rxe_consumer_slot(&qp->dev->consumers, qp->owner, user);
 
 	qp->scope = (struct rxe_scope){
 		.regions = &qp->dev->regions,
@@ -163,7 +176,8 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 		goto unreserve;
 
 	qp_init(qp, ibqp, init, udata);
-	err = qp_create_queues(qp, &granted, udata) ?: qp_reserve_number(qp);
+	err = rxe_is_iwarp(qp->dev) ? rxe_iwarp_qp_create(qp) : 0;
+	err = err ?: qp_create_queues(qp, &granted, udata) ?: qp_reserve_number(qp);
 	if (err)
 		goto free;
 
@@ -177,6 +191,8 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	return 0;
 
 free:
+	if (qp->proxy)
+		rxe_iwarp_qp_destroy(qp);
 	qp_free(qp);
 unreserve:
 	rxe_pd_unreserve(ibqp->pd, RXE_CAP_max_qp);
@@ -192,6 +208,8 @@ static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	xa_erase(&qp->dev->qps, qp->qpn);
 	rxe_qp_put(qp);
 	wait_for_completion(&qp->unused);
+	if (qp->proxy)
+		rxe_iwarp_qp_destroy(qp);
 	rxe_cq_leave(&qp->send);
 	rxe_cq_leave(&qp->recv);
 
@@ -201,8 +219,8 @@ static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	rxe_engine_unlock(qp);
 
 	rxe_engine_stop(qp);
-	rxe_cq_fence(qp->send.cq);
-	rxe_cq_fence(qp->recv.cq);
+	rxe_notify_fence(qp->send.cq);
+	rxe_notify_fence(qp->recv.cq);
 	cancel_work_sync(&qp->events.work);
 	qp_free(qp);
 	rxe_pd_unreserve(ibqp->pd, RXE_CAP_max_qp);

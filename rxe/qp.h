@@ -22,6 +22,7 @@ struct rxe_qp {
 	struct ib_qp *ib;
 	struct rxe_dev *dev;
 	struct rxe_srq *srq;
+	struct rxe_proxy *proxy;	/* on iWARP */
 	struct rxe_cq_member send;
 	struct rxe_cq_member recv;
 	struct rxe_scope scope;
@@ -30,6 +31,8 @@ struct rxe_qp {
 	u32 qpn;
 	bool user;
 	bool signal_all;
+	bool integrity;			/* it may register integrity MRs */
+	u8 consumer;			/* its slot in the device's statistics */
 	char owner[RXE_OWNER_SIZE];
 
 	refcount_t users;		/* the table of QPs, and packets on their way in */
@@ -50,6 +53,7 @@ struct rxe_qp {
 	enum ib_qp_state state;		/* posts read it without the lock */
 	struct ib_qp_attr attr;
 	struct rxe_path path;
+	struct rxe_connection *connection;	/* on iWARP */
 	struct sk_buff *train;		/* taken from the backlog and not finished */
 	struct rxe_sq sq;
 	struct rxe_rq rq;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "iwarp_cm.h"
 #include "pd.h"
 #include "qp.h"
 #include "qp_state.h"
@@ -27,6 +28,7 @@ void rxe_qp_fail(struct rxe_qp *qp)
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
 	qp->last_wqe_due = qp->srq;
 	qp->flush_interval = 0;
+	rxe_cm_qp_failed(qp);
 }
 
 /* Fails a QP for a cause that no completion of its own explains. */
@@ -118,7 +120,7 @@ static int set_responder_depth(struct rxe_qp *qp, const struct rxe_subject *who,
 	return 0;
 }
 
-static void set_attributes(struct rxe_qp *qp, const struct ib_qp_attr *attr, int mask,
+void rxe_qp_set_attributes(struct rxe_qp *qp, const struct ib_qp_attr *attr, int mask,
 			   const struct rxe_vector *vector)
 {
 	struct ib_qp_attr *own = &qp->attr;
@@ -177,7 +179,7 @@ static int modify_locked(struct rxe_qp *qp, const struct rxe_subject *who,
 	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
 	int err;
 
-	if (!transition_valid(qp, attr, mask, next))
+	if (rxe_is_iwarp(qp->dev) ? next > IB_QPS_INIT : !transition_valid(qp, attr, mask, next))
 		return -EINVAL;
 
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
@@ -185,8 +187,9 @@ static int modify_locked(struct rxe_qp *qp, const struct rxe_subject *who,
 		if (err)
 			return err;
 	}
-	set_attributes(qp, attr, mask, &change->vector);
-	set_state(qp, attr, mask, next);
+	rxe_qp_set_attributes(qp, attr, mask, &change->vector);
+	if (!rxe_is_iwarp(qp->dev))
+		set_state(qp, attr, mask, next);
 	return 0;
 }
 
@@ -214,6 +217,14 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	rxe_engine_unlock(qp);
 	kfree(change.replies.ring);
 	return err;
+}
+
+/* For an iWARP QP that is not connected yet. */
+int rxe_qp_set_depths(struct rxe_qp *qp, u8 ird, u8 ord)
+{
+	struct ib_qp_attr attr = { .max_dest_rd_atomic = ird, .max_rd_atomic = ord };
+
+	return rxe_modify_qp(qp->ib, &attr, IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MAX_QP_RD_ATOMIC, NULL);
 }
 
 int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

@@ -11,6 +11,8 @@ static u64 device_flags(const struct rxe_caps *caps)
 		    IB_DEVICE_UD_AV_PORT_ENFORCE | IB_DEVICE_PORT_ACTIVE_EVENT |
 		    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_RC_RNR_NAK_GEN;
 
+	if (caps->transport == RXE_TRANSPORT_IWARP)
+		flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID;
 	if (caps->max_srq && caps->srq_resize)
 		flags |= IB_DEVICE_SRQ_RESIZE;
 	if (caps->max_mw)
@@ -26,6 +28,13 @@ static u64 device_flags(const struct rxe_caps *caps)
 	return flags;
 }
 
+static u64 kernel_flags(const struct rxe_caps *caps)
+{
+	return IBK_ALLOW_USER_UNREG |
+	       (caps->sg_gaps && caps->max_fast_reg_page_list_len ? IBK_SG_GAPS_REG : 0) |
+	       (caps->max_pi_fast_reg_page_list_len ? IBK_INTEGRITY_HANDOVER : 0);
+}
+
 static int rxe_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 			    struct ib_udata *udata)
 {
@@ -38,7 +47,7 @@ static int rxe_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.sys_image_guid = ibdev->node_guid,
 		.vendor_id = RXE_VENDOR_ID,
 		.device_cap_flags = device_flags(caps),
-		.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
+		.kernel_cap_flags = kernel_flags(caps),
 		.max_pkeys = 64,
 		.local_ca_ack_delay = 15,
 		.atomic_cap = (enum ib_atomic_cap)caps->atomic_cap,
@@ -59,6 +68,7 @@ static int rxe_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_mr_size = caps->max_mr_size,
 		.page_size_cap = caps->page_size_cap,
 		.max_fast_reg_page_list_len = caps->max_fast_reg_page_list_len,
+		.max_pi_fast_reg_page_list_len = caps->max_pi_fast_reg_page_list_len,
 		.max_mw = caps->max_mw,
 		.max_qp_rd_atom = caps->max_qp_rd_atom,
 		.max_qp_init_rd_atom = caps->max_qp_init_rd_atom,
@@ -67,6 +77,15 @@ static int rxe_query_device(struct ib_device *ibdev, struct ib_device_attr *attr
 		.max_mcast_qp_attach = caps->max_mcast_qp_attach,
 		.max_total_mcast_qp_attach = caps->max_total_mcast_qp_attach,
 	};
+	if (caps->max_pi_fast_reg_page_list_len) {
+		attr->sig_prot_cap = IB_PROT_T10DIF_TYPE_1 | IB_PROT_T10DIF_TYPE_2 |
+				     IB_PROT_T10DIF_TYPE_3;
+		attr->sig_guard_cap = IB_GUARD_T10DIF_CRC | IB_GUARD_T10DIF_CSUM;
+	}
+	if (caps->max_cq_moderation_count && caps->max_cq_moderation_period) {
+		attr->cq_caps.max_cq_moderation_count = caps->max_cq_moderation_count;
+		attr->cq_caps.max_cq_moderation_period = caps->max_cq_moderation_period;
+	}
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/random.h>
 
+#include "integrity.h"
 #include "region.h"
 
 #define ACCESS_WRITES	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE)
@@ -34,6 +35,7 @@ struct rxe_region *rxe_region_alloc(enum rxe_region_type type, const struct ib_p
 /* For a region that was withdrawn or never published. */
 void rxe_region_free(struct rxe_region *region)
 {
+	kvfree(region->integrity);
 	kvfree(region->extents.runs);
 	kfree_rcu(region, rcu);
 }
@@ -107,8 +109,11 @@ static bool rights_backed(u32 granted, u32 backing)
 	       backing & IB_ACCESS_LOCAL_WRITE;
 }
 
-bool rxe_key_register(const struct rxe_scope *scope, const struct rxe_grant *grant)
+/* @signature is for an integrity MR, and NULL for any other. */
+bool rxe_key_register(const struct rxe_scope *scope, const struct rxe_grant *grant,
+		      const struct ib_sig_attrs *signature)
 {
+	u64 length = grant->length;
 	struct rxe_region *mr;
 
 	guard(rcu)();
@@ -118,13 +123,16 @@ bool rxe_key_register(const struct rxe_scope *scope, const struct rxe_grant *gra
 
 	guard(write_lock_irqsave)(&mr->lock);
 	if (mr->type != RXE_REGION_FAST || mr->pd != scope->pd || mr->valid ||
-	    grant->length > rxe_extents_length(&mr->extents))
+	    !signature != !mr->integrity)
+		return false;
+	if (signature ? !rxe_integrity_set(mr->integrity, &mr->extents, signature, &length) :
+			length > rxe_extents_length(&mr->extents))
 		return false;
 
 	mr->key = grant->key;
 	mr->access = grant->access;
 	mr->iova = grant->iova;
-	mr->length = grant->length;
+	mr->length = length;
 	mr->remapped = false;
 	mr->valid = true;
 	return true;
@@ -277,6 +285,21 @@ static bool region_open(const struct rxe_region *region, const struct rxe_scope 
 	return true;
 }
 
+/* An access keeps state in such a region, and so needs it alone. */
+static bool copy_protected(struct rxe_region *mr, const struct rxe_scope *scope,
+			   const struct ib_sge *range, u32 access, void *buf)
+{
+	guard(write_lock_irqsave)(&mr->lock);
+	if (!region_allows(mr, scope, range->lkey, access) ||
+	    !region_covers(mr, range->addr, range->length))
+		return false;
+
+	if (buf)
+		rxe_integrity_copy(mr->integrity, &mr->extents, range->addr - mr->iova, buf,
+				   range->length, access & ACCESS_WRITES);
+	return true;
+}
+
 /* With no @buf it only checks. An empty range needs no key. */
 bool rxe_key_copy(const struct rxe_scope *scope, const struct ib_sge *range, u32 access, void *buf)
 {
@@ -291,6 +314,8 @@ bool rxe_key_copy(const struct rxe_scope *scope, const struct ib_sge *range, u32
 	region = region_find(scope, range->lkey);
 	if (!region)
 		return false;
+	if (region->integrity)
+		return copy_protected(region, scope, range, access, buf);
 
 	guard(rxe_reading)(region);
 	if (!region_open(region, scope, range, access, &cursor))

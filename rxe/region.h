@@ -13,6 +13,8 @@
 #include "compat.h"
 #include "extents.h"
 
+struct rxe_integrity;
+
 enum rxe_region_type {
 	RXE_REGION_DMA,
 	RXE_REGION_USER,
@@ -24,6 +26,7 @@ enum rxe_region_type {
 struct rxe_region {
 	enum rxe_region_type type;
 	const struct ib_pd *pd;
+	struct rxe_integrity *integrity;	/* of an integrity MR; @lock guards its contents */
 	atomic_t windows;		/* bound to this MR */
 	struct rcu_head rcu;
 
@@ -74,7 +77,8 @@ int rxe_region_publish(struct xarray *regions, u32 *next, struct rxe_region *reg
 int rxe_region_withdraw(struct xarray *regions, struct rxe_region *region);
 
 /* These return false if the key, the PD, the range or the rights do not allow it. */
-bool rxe_key_register(const struct rxe_scope *scope, const struct rxe_grant *grant);
+bool rxe_key_register(const struct rxe_scope *scope, const struct rxe_grant *grant,
+		      const struct ib_sig_attrs *signature);
 bool rxe_key_bind(const struct rxe_scope *scope, const struct rxe_grant *grant);
 bool rxe_key_invalidate(const struct rxe_scope *scope, u32 key, bool remote);
 

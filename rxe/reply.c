@@ -110,7 +110,7 @@ static bool has_resource(struct rxe_qp *qp)
 	if (replies->depth && !reply_at(replies, replies->tail - replies->depth)->owed)
 		return true;
 
-	rxe_report(&peer,
+	rxe_report(&peer, RXE_CAP_max_qp_rd_atom,
 		   "%u READs or atomics at once exceed max_dest_rd_atomic=%u, under max_qp_rd_atom=%llu",
 		   replies->depth + 1, qp->attr.max_dest_rd_atomic, qp->dev->caps.max_qp_rd_atom);
 	return false;

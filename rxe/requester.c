@@ -42,10 +42,12 @@ static bool key_in_use(const struct rxe_qp *qp, u32 key)
 	return false;
 }
 
-static bool run_local(struct rxe_qp *qp, const struct rxe_swqe *wqe)
+static bool run_local(struct rxe_qp *qp, struct rxe_swqe *wqe)
 {
 	if (wqe->opcode == IB_WR_REG_MR)
-		return rxe_key_register(&qp->scope, &wqe->grant);
+		return rxe_key_register(&qp->scope, &wqe->grant, NULL);
+	if (wqe->opcode == IB_WR_REG_MR_INTEGRITY)
+		return rxe_key_register(&qp->scope, &wqe->grant, rxe_wqe_signature(wqe));
 	if (wqe->opcode == IB_WR_BIND_MW)
 		return rxe_key_bind(&qp->scope, &wqe->grant);
 	return rxe_key_invalidate(&qp->scope, wqe->immediate, false);
@@ -67,9 +69,22 @@ static bool lacks_read_depth(struct rxe_qp *qp, const struct rxe_swqe *wqe)
 	if (qp->attr.max_rd_atomic)
 		return false;
 
-	rxe_report(&who, "%s exceeds the QP's max_rd_atomic of 0, under max_qp_init_rd_atom=%llu",
+	rxe_report(&who, RXE_CAP_max_qp_init_rd_atom,
+		   "%s exceeds the QP's max_rd_atomic of 0, under max_qp_init_rd_atom=%llu",
 		   wqe->op->name, qp->dev->caps.max_qp_init_rd_atom);
 	return true;
+}
+
+/* iWARP's READ response is a tagged message, which the peer places like a WRITE. */
+static bool sink_refused(struct rxe_qp *qp, const struct rxe_swqe *wqe)
+{
+	struct rxe_subject who = rxe_qp_subject(qp, RXE_BLAME_OWNER);
+
+	for (u32 i = 0; rxe_is_iwarp(qp->dev) && i < wqe->num_sge; i++)
+		if (!rxe_key_check(&qp->scope, &wqe->sge[i], IB_ACCESS_REMOTE_WRITE) &&
+		    rxe_key_check(&qp->scope, &wqe->sge[i], IB_ACCESS_LOCAL_WRITE))
+			return rxe_iwarp_forbids(&who, "a READ's sink without remote write access");
+	return false;
 }
 
 /* What happens once for a WQE, however often it is sent. Returns false if it must wait. */
@@ -86,6 +101,8 @@ static bool wqe_start(struct rxe_qp *qp, struct rxe_swqe *wqe)
 			wqe->status = IB_WC_MW_BIND_ERR;
 		else if (wqe->op->traits & RXE_ANSWERED && lacks_read_depth(qp, wqe))
 			wqe->status = IB_WC_LOC_QP_OP_ERR;
+		else if (rxe_wqe_is_read(wqe) && sink_refused(qp, wqe))
+			wqe->status = IB_WC_LOC_PROT_ERR;
 	}
 
 	wqe->first_psn = req->assigned;

@@ -63,8 +63,14 @@ static u8 execute_send(struct rxe_qp *qp, const struct rxe_packet *pkt)
 	struct rxe_responder *resp = &qp->resp;
 	u64 end = (u64)resp->offset + pkt->length;
 
-	if (!rxe_responder_take_wqe(qp))
+	/* A SEND that is left to wait is reported once, however often it comes again. */
+	if (!rxe_responder_take_wqe(qp)) {
+		if (!resp->starved && rxe_iwarp_forbids(&peer, "a SEND that finds no receive"))
+			return RXE_NAK_OPERATION;
+		resp->starved = true;
 		return RXE_AETH_RNR;
+	}
+	resp->starved = false;
 
 	/* A message that is let through is reported once, as it crosses the limit. */
 	if (end > resp->wqe->length ||

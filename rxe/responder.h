@@ -25,6 +25,7 @@ struct rxe_responder {
 
 	struct rxe_rwqe *wqe;
 	bool holds_wqe;
+	bool starved;		/* the expected SEND has found none before */
 	enum ib_wc_status wqe_error;
 
 	/* What the peer is owed. The acknowledge follows the replies. */

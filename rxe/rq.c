@@ -22,7 +22,8 @@ static int post_one(struct rxe_rq *rq, const struct rxe_subject *who, bool flush
 	u32 filled = rxe_ring_filled(&rq->ring);
 
 	if ((u32)wr->num_sge > rq->max_sge) {
-		rxe_report(who, "RECV with %d SGEs exceeds the %s=%u", wr->num_sge,
+		rxe_report(who, rq->is_srq ? RXE_CAP_max_srq_sge : RXE_CAP_max_recv_sge,
+			   "RECV with %d SGEs exceeds the %s=%u", wr->num_sge,
 			   rq->is_srq ? "SRQ's max_srq_sge" : "QP's max_recv_sge", rq->max_sge);
 		return -EINVAL;
 	}

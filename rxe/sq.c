@@ -38,6 +38,8 @@ int rxe_sq_create(struct rxe_qp *qp, struct ib_qp_cap *cap, struct ib_udata *uda
 			return err;
 		rxe_ring_release(&sq->user, 0);
 	}
+	if (qp->integrity)
+		room = max_t(u32, room, ALIGN(sizeof(struct ib_sig_attrs), sizeof(u64)));
 	return rxe_ring_create(&sq->wqes, udata ? min(sq->depth, USER_IN_FLIGHT) : sq->depth,
 			       sizeof(struct rxe_swqe) + room, NULL);
 }

@@ -41,6 +41,7 @@ static const struct rxe_op ops[] = {
 	[IB_WR_LOCAL_INV] = { "LOCAL_INV", 0, 0, CONNECTED, BOTH, IB_WC_LOCAL_INV },
 	[IB_WR_BIND_MW] = { "BIND_MW", 0, 0, CONNECTED, USER, IB_WC_BIND_MW },
 	[IB_WR_REG_MR] = { "REG_MR", 0, 0, CONNECTED, KERNEL, IB_WC_REG_MR },
+	[IB_WR_REG_MR_INTEGRITY] = { "REG_MR_INTEGRITY", 0, 0, CONNECTED, KERNEL, IB_WC_REG_MR },
 };
 
 static const struct rxe_op unknown_op;
@@ -59,7 +60,8 @@ static bool op_allowed(struct rxe_qp *qp, const struct rxe_subject *who, const s
 		       u8 poster)
 {
 	return op->posters & poster && op->qp_types & BIT(qp->type) &&
-	       !(op->feature && rxe_lacks(who, op->feature, op->name));
+	       !(op->feature && rxe_lacks(who, op->feature, op->name)) &&
+	       !(op->traits & RXE_IMMDT && rxe_iwarp_forbids(who, "immediate data"));
 }
 
 static bool has_sges(const struct rxe_swqe *wqe)
@@ -74,7 +76,7 @@ static bool slot_holds(const struct rxe_subject *who, const struct rxe_swqe *wqe
 	if (asked <= room)
 		return true;
 
-	rxe_report(who, "%s with %llu %s exceeds the QP's %s=%u", wqe->op->name, asked,
+	rxe_report(who, cap, "%s with %llu %s exceeds the QP's %s=%u", wqe->op->name, asked,
 		   rxe_cap_table[cap].unit, rxe_cap_table[cap].name, room);
 	return false;
 }
@@ -103,28 +105,6 @@ static bool take_sges(struct rxe_qp *qp, const struct rxe_subject *who, struct r
 	return true;
 }
 
-static void count_accepted(struct rxe_qp *qp, const struct rxe_swqe *wqe)
-{
-	struct rxe_dev *dev = qp->dev;
-
-	if (wqe->op->traits & RXE_SEND) {
-		rxe_count(dev, wr_send);
-	} else if (wqe->op->traits & RXE_WRITE) {
-		rxe_count(dev, wr_write);
-	} else if (rxe_wqe_is_read(wqe)) {
-		rxe_count(dev, wr_read);
-		if (wqe->opcode == IB_WR_RDMA_READ_WITH_INV)
-			rxe_count(dev, wr_read_inv);
-		rxe_count_add(dev, wr_read_sges, wqe->num_sge);
-		rxe_sample(dev, RXE_READ_SGES, wqe->num_sge);
-	} else if (wqe->opcode == IB_WR_REG_MR) {
-		rxe_count(dev, wr_reg_mr);
-	} else if (wqe->opcode == IB_WR_LOCAL_INV) {
-		rxe_count(dev, wr_local_inv);
-	}
-	trace_rxe_post(dev, "qp", qp->qpn, wqe->op->name, wqe->num_sge, wqe->length);
-}
-
 /* The last checks, which are the same for both kinds of poster. */
 static void wqe_accept(struct rxe_qp *qp, const struct rxe_subject *who, struct rxe_swqe *wqe,
 		       u64 length)
@@ -149,7 +129,8 @@ static void wqe_accept(struct rxe_qp *qp, const struct rxe_subject *who, struct 
 		wqe->flags |= IB_SEND_SIGNALED;
 	wqe->length = length;
 	wqe->status = IB_WC_SUCCESS;
-	count_accepted(qp, wqe);
+	rxe_count_post(qp, wqe);
+	trace_rxe_post(qp->dev, "qp", qp->qpn, wqe->op->name, wqe->num_sge, wqe->length);
 }
 
 static void set_atomic(struct rxe_swqe *wqe, u64 va, u32 rkey, u64 compare_add, u64 swap)
@@ -160,6 +141,31 @@ static void set_atomic(struct rxe_swqe *wqe, u64 va, u32 rkey, u64 compare_add, 
 	wqe->remote.rkey = rkey;
 	wqe->remote.swap_add = add ? compare_add : swap;
 	wqe->remote.compare = add ? 0 : compare_add;
+}
+
+static bool registration_operands(struct rxe_qp *qp, struct rxe_swqe *wqe,
+				  const struct ib_reg_wr *wr)
+{
+	bool integrity = wqe->opcode == IB_WR_REG_MR_INTEGRITY;
+	const struct ib_mr *mr = wr->mr;
+
+	if (!mr || rxe_key_index(mr->lkey) != rxe_key_index(wr->key) ||
+	    integrity != (mr->type == IB_MR_TYPE_INTEGRITY))
+		return false;
+
+	wqe->grant = (struct rxe_grant){
+		.iova = mr->iova,
+		.length = mr->length,
+		.key = wr->key,
+		.access = wr->access & ~IB_ACCESS_FLUSH_PERSISTENT,
+	};
+	if (!integrity)
+		return true;
+	if (!qp->integrity || wr->access & IB_ACCESS_REMOTE_ATOMIC)
+		return false;
+
+	*rxe_wqe_signature(wqe) = *mr->sig_attrs;
+	return true;
 }
 
 static bool kernel_operands(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct ib_send_wr *wr)
@@ -176,17 +182,8 @@ static bool kernel_operands(struct rxe_qp *qp, struct rxe_swqe *wqe, const struc
 	} else if (wqe->op->traits & (RXE_WRITE | RXE_ANSWERED)) {
 		wqe->remote.va = rdma_wr(wr)->remote_addr;
 		wqe->remote.rkey = rdma_wr(wr)->rkey;
-	} else if (wqe->opcode == IB_WR_REG_MR) {
-		const struct ib_mr *mr = reg_wr(wr)->mr;
-
-		if (!mr || rxe_key_index(mr->lkey) != rxe_key_index(reg_wr(wr)->key))
-			return false;
-		wqe->grant = (struct rxe_grant){
-			.iova = mr->iova,
-			.length = mr->length,
-			.key = reg_wr(wr)->key,
-			.access = reg_wr(wr)->access & ~IB_ACCESS_FLUSH_PERSISTENT,
-		};
+	} else if (wqe->opcode == IB_WR_REG_MR || wqe->opcode == IB_WR_REG_MR_INTEGRITY) {
+		return registration_operands(qp, wqe, reg_wr(wr));
 	}
 	return true;
 }

@@ -55,6 +55,12 @@ void rxe_wqe_from_user(struct rxe_qp *qp, struct rxe_swqe *wqe, const struct rxe
 /* For a request that is only going to be flushed. */
 void rxe_wqe_blank(struct rxe_swqe *wqe, u64 wr_id, u32 opcode);
 
+/* REG_MR_INTEGRITY has no SGEs, and keeps this in their place. */
+static inline struct ib_sig_attrs *rxe_wqe_signature(struct rxe_swqe *wqe)
+{
+	return (struct ib_sig_attrs *)wqe->sge;
+}
+
 static inline bool rxe_wqe_is_read(const struct rxe_swqe *wqe)
 {
 	return wqe->opcode == IB_WR_RDMA_READ || wqe->opcode == IB_WR_RDMA_READ_WITH_INV;

@@ -88,6 +88,7 @@ static struct rxe_dev *device_for(struct rxe_link *link, const struct rxe_caps *
 
 	for (int cap = 0; cap < RXE_NUM_CAPS; cap++)
 		resolved.value[cap] = rxe_cap_resolve(caps, cap);
+	rxe_caps_exclude(&resolved);
 	dev = rxe_device_create(&params, &cause);
 	if (IS_ERR(dev))
 		rxe_refuse(why, 0, "%s (%pe)", cause, dev);

@@ -236,9 +236,18 @@ int rxe_cap_format(const struct rxe_caps *caps, enum rxe_cap cap, char *text, si
 /* Refuses only what the core cannot survive. Breaking a ULP is the point. */
 int rxe_caps_check(const struct rxe_caps *caps, struct rxe_why *why)
 {
-	if (caps->max_sgl_rd && !caps->max_fast_reg_page_list_len)
+	static const enum rxe_cap need_mrs[] = {
+		RXE_CAP_max_sgl_rd, RXE_CAP_transport, RXE_CAP_max_pi_fast_reg_page_list_len,
+	};
+	char value[24];
+
+	for (int i = 0; i < ARRAY_SIZE(need_mrs); i++) {
+		if (caps->max_fast_reg_page_list_len || !caps->value[need_mrs[i]])
+			continue;
+		rxe_cap_format(caps, need_mrs[i], value, sizeof(value));
 		return rxe_refuse(why, -EINVAL,
-				  "max_sgl_rd=%llu makes the core register memory, which max_fast_reg_page_list_len=0 does not allow",
-				  caps->max_sgl_rd);
+				  "%s=%s makes the core register memory, which max_fast_reg_page_list_len=0 does not allow",
+				  rxe_cap_table[need_mrs[i]].name, strim(value));
+	}
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "link.h"
 #include "sysfs.h"
+#include "usage.h"
 
 static struct kobject *root_dir;
 struct rxe_config *rxe_defaults;
@@ -67,7 +68,17 @@ static ssize_t plug_store(struct kobject *kobj, struct kobj_attribute *attr, con
 
 static ssize_t violations_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
 {
-	return sysfs_emit(page, "%lld\n", atomic64_read(&kobj_link(kobj)->record.local_violations));
+	s64 total = 0;
+
+	for (int cap = 0; cap < RXE_NUM_CAPS; cap++)
+		total += atomic64_read(&kobj_link(kobj)->record.by_cap[cap]);
+	return sysfs_emit(page, "%lld\n", total);
+}
+
+static ssize_t violations_by_cap_show(struct kobject *kobj, struct kobj_attribute *attr,
+				      char *page)
+{
+	return rxe_per_cap_show(kobj_link(kobj)->record.by_cap, page);
 }
 
 static ssize_t violation_log_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
@@ -81,12 +92,13 @@ static ssize_t refusal_log_show(struct kobject *kobj, struct kobj_attribute *att
 }
 
 static struct kobj_attribute violations_attr = __ATTR_RO(violations);
+static struct kobj_attribute violations_by_cap_attr = __ATTR_RO(violations_by_cap);
 static struct kobj_attribute violation_log_attr = __ATTR_RO(violation_log);
 static struct kobj_attribute refusal_log_attr = __ATTR_RO(refusal_log);
 
 static struct attribute *link_attrs[] = {
-	&commit_attr.attr, &apply_attr.attr, &violations_attr.attr, &violation_log_attr.attr,
-	&refusal_log_attr.attr, NULL,
+	&commit_attr.attr, &apply_attr.attr, &violations_attr.attr, &violations_by_cap_attr.attr,
+	&violation_log_attr.attr, &refusal_log_attr.attr, NULL,
 };
 
 static const struct attribute_group link_group = { .attrs = link_attrs };
@@ -94,9 +106,12 @@ static const struct attribute_group link_group = { .attrs = link_attrs };
 static ssize_t active_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
 {
 	struct rxe_link *link = kobj_link(kobj);
+	struct rxe_caps caps;
 
-	guard(mutex)(&link->config.lock);
-	return rxe_cap_format(&link->active.caps, rxe_attr_cap(attr), page, PAGE_SIZE);
+	scoped_guard(mutex, &link->config.lock)
+		caps = link->active.caps;
+	rxe_caps_exclude(&caps);
+	return rxe_cap_format(&caps, rxe_attr_cap(attr), page, PAGE_SIZE);
 }
 
 #define ACTIVE_FILE(name, ...)		RXE_CAP_ATTR(name, 0444, active_show, NULL)
@@ -106,71 +121,8 @@ static struct rxe_cap_attr active_files[] = { RXE_CAP_TABLE(ACTIVE_FILE) };
 static struct attribute *active_attrs[] = { RXE_CAP_TABLE(ACTIVE_POINTER) NULL };
 static const struct attribute_group active_group = { .name = "active", .attrs = active_attrs };
 
-enum usage { SQ_MARK, RQ_MARK, CQ_MARK, SRQ_MARK, READ_SGES, POLL_BATCHES, USAGE_FILES };
-
-static ssize_t usage_show(struct kobject *kobj, struct kobj_attribute *attr, char *page);
-
-static struct kobj_attribute usage_files[USAGE_FILES] = {
-	[SQ_MARK] = __ATTR(sq_high_water, 0444, usage_show, NULL),
-	[RQ_MARK] = __ATTR(rq_high_water, 0444, usage_show, NULL),
-	[CQ_MARK] = __ATTR(cq_high_water, 0444, usage_show, NULL),
-	[SRQ_MARK] = __ATTR(srq_low_water, 0444, usage_show, NULL),
-	[READ_SGES] = __ATTR(read_sges, 0444, usage_show, NULL),
-	[POLL_BATCHES] = __ATTR(poll_batches, 0444, usage_show, NULL),
-};
-
-static int histogram_show(const struct rxe_dev *dev, enum rxe_histogram which, char *page)
-{
-	int size = 0;
-
-	for (u32 bucket = 0; bucket < RXE_BUCKETS; bucket++) {
-		u64 count = rxe_histogram_read(dev, which, bucket);
-
-		if (count)
-			size += sysfs_emit_at(page, size, "%u %llu\n", bucket, count);
-	}
-	return size;
-}
-
-static ssize_t usage_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
-{
-	struct rxe_link *link = kobj_link(kobj);
-	struct rxe_dev *dev;
-	int drained;
-
-	guard(mutex)(&link->config.lock);
-	dev = link->dev;
-	if (!dev)
-		return -ENODEV;
-
-	switch (attr - usage_files) {
-	case SQ_MARK:
-		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.sq));
-	case RQ_MARK:
-		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.rq));
-	case CQ_MARK:
-		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.cq));
-	case SRQ_MARK:
-		drained = atomic_read(&dev->marks.srq);
-		return drained ? sysfs_emit(page, "%d\n", INT_MAX - drained) :
-				 sysfs_emit(page, "none\n");
-	case READ_SGES:
-		return histogram_show(dev, RXE_READ_SGES, page);
-	default:
-		return histogram_show(dev, RXE_POLL_BATCHES, page);
-	}
-}
-
-static struct attribute *usage_attrs[] = {
-	&usage_files[SQ_MARK].attr, &usage_files[RQ_MARK].attr, &usage_files[CQ_MARK].attr,
-	&usage_files[SRQ_MARK].attr, &usage_files[READ_SGES].attr, &usage_files[POLL_BATCHES].attr,
-	NULL,
-};
-
-static const struct attribute_group usage_group = { .name = "usage", .attrs = usage_attrs };
-
 const struct attribute_group *rxe_link_groups[] = {
-	&rxe_config_group, &rxe_staged_group, &link_group, &active_group, &usage_group, NULL,
+	&rxe_config_group, &rxe_staged_group, &link_group, &active_group, &rxe_usage_group, NULL,
 };
 
 static ssize_t profiles_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)

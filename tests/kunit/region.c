@@ -2,6 +2,7 @@
 #include <kunit/test.h>
 
 #include "rxe/extents.c"
+#include "rxe/integrity.c"
 #include "rxe/region.c"
 
 #define IOVA	0x10000
@@ -90,10 +91,10 @@ static void a_fast_key_works_from_registration_to_invalidation(struct kunit *tes
 	struct world *world = test->priv;
 
 	KUNIT_EXPECT_FALSE(test, readable(world, first, IOVA, 1));
-	KUNIT_EXPECT_FALSE(test, rxe_key_register(&world->scope, &grant));
+	KUNIT_EXPECT_FALSE(test, rxe_key_register(&world->scope, &grant, NULL));
 	grant.length = LENGTH;
-	KUNIT_ASSERT_TRUE(test, rxe_key_register(&world->scope, &grant));
-	KUNIT_EXPECT_FALSE(test, rxe_key_register(&world->scope, &grant));
+	KUNIT_ASSERT_TRUE(test, rxe_key_register(&world->scope, &grant, NULL));
+	KUNIT_EXPECT_FALSE(test, rxe_key_register(&world->scope, &grant, NULL));
 	KUNIT_EXPECT_TRUE(test, readable(world, grant.key, 0, LENGTH));
 	KUNIT_EXPECT_FALSE(test, readable(world, first, 0, 1));
 	KUNIT_EXPECT_FALSE(test, rxe_key_invalidate(&world->scope, first, true));

@@ -161,8 +161,3 @@ class TestCountsOfZero:
         endpoint = host.endpoint(UD)
         with refused_by(host, "max_mcast_grp", errno.EOPNOTSUPP):
             host.join(endpoint, "239.1.1.1")
-
-    @pins("transport")
-    def test_the_port_is_still_roce_and_carries_traffic(self, kernel, peer):
-        assert (kernel.link.active("transport"), kernel.attributes()["roce"]) == ("roce", 1)
-        exchange(*pair(kernel, peer))

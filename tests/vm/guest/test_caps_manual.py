@@ -43,8 +43,12 @@ def test_every_cap_has_a_boundary_test():
 
 
 def test_the_manual_gives_every_figure_of_every_profile(no_links, cleanup):
-    (_, *profiles), *rows = table_under("profiles.md", "Figures")
-    assert profiles == (ROOT / "profiles").read_text().split()
+    columns = {}
+    for heading in ("Figures", "iWARP figures"):
+        (_, *profiles), *rows = table_under("profiles.md", heading)
+        for index, profile in enumerate(profiles, 1):
+            columns[profile] = {row[0]: row[index] for row in rows}
+    assert sorted(columns) == sorted((ROOT / "profiles").read_text().split())
     cleanup.callback(defaults.write, "profile", "rxe")
     # This one follows from two others.
     stock = {cap: defaults.staged(cap) for cap in TABLE if cap != "max_res_rd_atom"}
@@ -54,9 +58,9 @@ def test_the_manual_gives_every_figure_of_every_profile(no_links, cleanup):
         cell = cell.removesuffix(" ?")
         return words.get(cell) or (int(cell, 0) if cell[0].isdigit() else cell)
 
-    for column, profile in enumerate(profiles, 1):
+    for profile, cells in columns.items():
         defaults.write("profile", profile)
-        documented = stock | {row[0]: figure(row[column]) for row in rows}
+        documented = stock | {cap: figure(cell) for cap, cell in cells.items()}
         assert {cap: defaults.staged(cap) for cap in stock} == documented, profile
 
 

@@ -5,7 +5,7 @@ import errno
 import random
 
 import pytest
-from harness.caps import TABLE, fails_with, links_with
+from harness.caps import IWARP_LACKS, TABLE, fails_with, links_with
 from harness.kernel_verbs import KernelHost
 from harness.verbs import connect, exchange
 from pyverbs import enums as e
@@ -25,18 +25,19 @@ def random_value(cap, rng):
     return rng.choice([cap.least, small, small, cap.most])
 
 
-def carry_traffic(host, peer, caps):
+def carry_traffic(host, peer, caps, cm):
     """As a correct program would: asking for no more than the caps offer."""
     cq = host.cq(min(caps["max_cqe"], 2))
     size = min(caps["max_msg_sz"], caps["max_mr_size"], 5000)
     depth = min(caps["max_qp_init_rd_atom"], 1)
-    a, b = connect(
-        host.endpoint(size=size, depth=min(caps["max_qp_wr"], 3), scq=cq, rcq=cq),
-        peer.endpoint(),
-        path_mtu=caps["max_mtu"].bit_length() - 8,
-        max_rd_atomic=depth,
-        max_dest_rd_atomic=min(caps["max_qp_rd_atom"], 1),
-    )
+    resources = min(caps["max_qp_rd_atom"], 1)
+    a = host.endpoint(size=size, depth=min(caps["max_qp_wr"], 3), scq=cq, rcq=cq)
+    b = peer.endpoint()
+    if caps["transport"] == "iwarp":
+        cm.connect(a, b, active={"ord": depth, "ird": resources})
+    else:
+        mtu = caps["max_mtu"].bit_length() - 8
+        connect(a, b, path_mtu=mtu, max_rd_atomic=depth, max_dest_rd_atomic=resources)
     exchange(a, b, size)
     exchange(b, a, size)
     if depth and caps["max_qp_rd_atom"]:
@@ -48,22 +49,28 @@ def carry_traffic(host, peer, caps):
 @pytest.mark.parametrize(
     "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.soak) for seed in range(8, 200))]
 )
-def test_random_caps_carry_traffic_or_are_refused(request, open_host, seed):
+def test_random_caps_carry_traffic_or_are_refused(request, open_host, cm, seed):
     rng = random.Random(seed)
     caps = {name: random_value(cap, rng) for name, cap in TABLE.items()}
-    if caps["max_sgl_rd"] and not caps["max_fast_reg_page_list_len"]:
+    no_mrs = {"max_sgl_rd": 0, "transport": "roce", "max_pi_fast_reg_page_list_len": 0}
+    if not caps["max_fast_reg_page_list_len"] and caps | no_mrs != caps:
         link, _ = links_with({})
         with fails_with(errno.EINVAL):
             link.apply(**caps)
         assert "max_fast_reg_page_list_len" in link.last_error
-        caps["max_sgl_rd"] = 0
+        caps |= no_mrs
 
     link, far = links_with(caps)
+    if caps["transport"] == "iwarp":
+        far.apply(transport="iwarp")
+        caps = caps | IWARP_LACKS
+    if not (caps["max_cq_moderation_count"] and caps["max_cq_moderation_period"]):
+        caps = caps | {"use_cq_dim": "off"}
     assert {name: link.active(name) for name in caps} == caps
     # A process needs a page size that its memory has.
     if seed % 2 and caps["page_size_cap"] & 4096:
         host = open_host(link)
     else:
         host = KernelHost(request.getfixturevalue("channel"), link)
-    carry_traffic(host, open_host(far), caps)
+    carry_traffic(host, open_host(far), caps, cm)
     assert set(link.counters("violations", "remote_violations", "refused_verbs").values()) == {0}

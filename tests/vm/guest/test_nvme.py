@@ -15,7 +15,7 @@ from rxe_vm.guest.shell import GuestError, run
 KIB = 1024
 WRITES = 20
 ONE_QUEUE = "--nr-io-queues=1"
-PROFILES = ["mlx5", "mlx4", "e810", "qedr", "bnxt_re", "minimal"]
+PROFILES = ["mlx5", "mlx4", "cxgb4", "x722", "e810", "qedr", "bnxt_re", "erdma", "siw", "minimal"]
 
 
 def fio(disk, *options):

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Verbs that create, change, query and destroy objects. */
 #include <linux/etherdevice.h>
-#include <linux/scatterlist.h>
 
 #include "rxe/compat.h"
 #include "verbs.h"
@@ -42,7 +41,12 @@ static int query_device(const struct field *call)
 	       ATTR(local_ca_ack_delay), { "num_comp_vectors", device->num_comp_vectors },
 	       { "max_mtu", ib_mtu_enum_to_int(port.max_mtu) },
 	       { "active_mtu", ib_mtu_enum_to_int(port.active_mtu) },
-	       { "max_msg_sz", port.max_msg_sz }, { "roce", rdma_protocol_roce(device, PORT) });
+	       { "max_msg_sz", port.max_msg_sz }, { "roce", rdma_protocol_roce(device, PORT) },
+	       { "iwarp", rdma_protocol_iwarp(device, PORT) }, ATTR(kernel_cap_flags),
+	       ATTR(max_pi_fast_reg_page_list_len), ATTR(sig_prot_cap), ATTR(sig_guard_cap),
+	       { "max_cq_moderation_count", device->attrs.cq_caps.max_cq_moderation_count },
+	       { "max_cq_moderation_period", device->attrs.cq_caps.max_cq_moderation_period },
+	       { "use_cq_dim", device->use_cq_dim });
 	return 0;
 }
 
@@ -104,6 +108,13 @@ static int create_cq(const struct field *call)
 		report("reply", { "cqe", cq->cqe });
 	object.verbs_object = cq;
 	return object_add(object);
+}
+
+static int moderate_cq(const struct field *call)
+{
+	struct ib_cq *cq = object_find(KIND_CQ, arg(call, "cq"));
+
+	return cq ? rdma_set_cq_moderation(cq, arg(call, "count"), arg(call, "period")) : -EBADF;
 }
 
 static void destroy_srq(struct object *object)
@@ -170,6 +181,7 @@ static int create_qp(const struct field *call)
 		.cap.max_inline_data = arg(call, "max_inline_data"),
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = arg(call, "qp_type"),
+		.create_flags = arg(call, "integrity") ? IB_QP_CREATE_INTEGRITY_EN : 0,
 	};
 	struct ib_qp *qp;
 
@@ -284,60 +296,6 @@ static int create_ah(const struct field *call)
 					   destroy_ah });
 }
 
-static void destroy_mr(struct object *object)
-{
-	WARN_ON(ib_dereg_mr(object->verbs_object));
-}
-
-static int create_mr(const struct field *call)
-{
-	struct ib_pd *pd = object_find(KIND_PD, arg(call, "pd"));
-	struct ib_mr *mr;
-
-	if (!pd)
-		return -EBADF;
-	mr = ib_alloc_mr(pd, IB_MR_TYPE_MEM_REG, arg(call, "pages"));
-	if (!IS_ERR(mr))
-		report("reply", { "key", mr->rkey });
-	return object_add((struct object){ KIND_MR, pd->device, mr, 0, destroy_mr });
-}
-
-static int map_mr(const struct field *call)
-{
-	struct ib_mr *mr = object_find(KIND_MR, arg(call, "mr"));
-	unsigned int count = arg_count(call, "addr"), i;
-	struct scatterlist *sg;
-	struct sg_table table;
-	int mapped, err;
-
-	err = mr ? sg_alloc_table(&table, count, GFP_KERNEL) : -EBADF;
-	if (err)
-		return err;
-	for_each_sgtable_sg(&table, sg, i)
-		sg_set_buf(sg, (void *)(uintptr_t)arg_at(call, "addr", i),
-			   arg_at(call, "length", i));
-
-	/* Mapping for a software device only fills the addresses in, so nothing is unmapped. */
-	mapped = ib_dma_map_sg(mr->device, table.sgl, count, DMA_BIDIRECTIONAL);
-	mapped = ib_map_mr_sg(mr, table.sgl, mapped, NULL, arg(call, "page_size"));
-	sg_free_table(&table);
-	if (mapped < 0)
-		return mapped;
-	report("reply", { "mapped", mapped }, { "iova", mr->iova }, { "length", mr->length });
-	return 0;
-}
-
-static int update_key(const struct field *call)
-{
-	struct ib_mr *mr = object_find(KIND_MR, arg(call, "mr"));
-
-	if (!mr)
-		return -EBADF;
-	ib_update_fast_reg_key(mr, ib_inc_rkey(mr->rkey));
-	report("reply", { "key", mr->rkey });
-	return 0;
-}
-
 static int destroy(const struct field *call)
 {
 	return object_destroy(arg(call, "handle"));
@@ -347,6 +305,7 @@ const struct verb control_verbs[] = {
 	{ "query_device", query_device },
 	{ "create_pd", create_pd },
 	{ "create_cq", create_cq },
+	{ "moderate_cq", moderate_cq },
 	{ "create_srq", create_srq },
 	{ "modify_srq", modify_srq },
 	{ "query_srq", query_srq },
@@ -356,9 +315,6 @@ const struct verb control_verbs[] = {
 	{ "drain_qp", drain_qp },
 	{ "join_group", join_group },
 	{ "create_ah", create_ah },
-	{ "create_mr", create_mr },
-	{ "map_mr", map_mr },
-	{ "update_key", update_key },
 	{ "destroy", destroy },
 	{}
 };

@@ -90,6 +90,7 @@ static int stage_send(const struct field *call)
 
 	switch (wr->send.opcode) {
 	case IB_WR_REG_MR:
+	case IB_WR_REG_MR_INTEGRITY:
 		wr->reg.mr = object_find(KIND_MR, arg(call, "mr"));
 		wr->reg.key = arg(call, "rkey");
 		wr->reg.access = arg(call, "access");

@@ -48,6 +48,11 @@ def _read_table():
 
 TABLE = {cap.name: cap for cap in _read_table()}
 
+IWARP_LACKS = {
+    "max_ah": 0, "max_mcast_grp": 0, "max_mcast_qp_attach": 0, "max_total_mcast_qp_attach": 0,
+    "uc": "off",
+}  # fmt: skip
+
 # The caps for which some test is marked with pins().
 PINNED = set()
 
@@ -66,19 +71,21 @@ def _devices():
     return {name: (DEVICES / name).stat().st_ino for name in os.listdir(DEVICES)}
 
 
-def links_with(caps, fresh=False):
-    """Return NEAR with these caps on top of the rxe profile, and FAR with that profile.
+def links_with(caps, fresh=False, far=None):
+    """Return NEAR with these caps on top of the rxe profile, and FAR likewise.
 
     A replug is slow, so tests in a row that ask for the same caps share a device, unless
     one needs it fresh.
     """
     global _applied
-    if not _applied or _applied[1] != _devices():
+    if not _applied or _applied[1] != _devices() or (_applied[0][1] and not far):
         bench.links()
-    elif _applied[0] == caps and not fresh:
+    elif _applied[0] == (caps, far) and not fresh:
         return _LINKS
     bench.NEAR.apply(**{"profile": "rxe", **caps})
-    _applied = caps, _devices()
+    if far:
+        bench.FAR.apply(**{"profile": "rxe", **far})
+    _applied = (caps, far), _devices()
     return _LINKS
 
 

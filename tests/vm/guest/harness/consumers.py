@@ -10,6 +10,7 @@ from pyverbs.pyverbs_error import PyverbsRDMAError
 from . import native
 from .caps import links_with
 from .ends import ends_with
+from .cm import ConnectionManager
 from .kernel_channel import Channel
 from .kernel_verbs import KernelHost
 from .link import gid_of
@@ -51,6 +52,13 @@ def channel(cleanup):
     channel = Channel()
     cleanup.callback(channel.close)
     return channel
+
+
+@pytest.fixture
+def cm(cleanup):
+    manager = ConnectionManager()
+    cleanup.callback(manager.close)
+    return manager
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from .link import gid_of
 from .verbs import ALL_ACCESS, RC, REMOTE_ACCESS, UC, UD, Buffer, Endpoint
 
 PAGE = 4096
-WR_READ_WITH_INV, WR_REG_MR = 11, 0x20
+WR_READ_WITH_INV, WR_REG_MR, WR_REG_MR_INTEGRITY = 11, 0x20, 0x21
 ARM_SOLICITED, ARM_NEXT, REPORT_MISSED = 1, 2, 4
 
 
@@ -91,6 +91,9 @@ class KernelCQ(KernelObject):
         """Return whether the driver reports missed events."""
         return self.host.atomic("arm_cq", cq=self.handle, flags=flags)["missed"] > 0
 
+    def moderate(self, count, period):
+        self.channel.send("moderate_cq", cq=self.handle, count=count, period=period)
+
     def notifications(self):
         """Return how often the completion handler has been called."""
         calls = self.channel.reports("notification", self.address)
@@ -112,6 +115,8 @@ class KernelSRQ(KernelObject):
 class FastMR(KernelObject):
     """An MR for fast registration. map() sets iova and length."""
 
+    opcode = WR_REG_MR
+
     def map(self, sges, page_size=PAGE):
         """Return how many of the segments the mapping covers."""
         segments = _sge_fields(sges)
@@ -124,13 +129,29 @@ class FastMR(KernelObject):
 
     def register_wr(self, access=ALL_ACCESS):
         fields = {"mr": self.handle, "rkey": self.key, "access": access}
-        return {"opcode": WR_REG_MR, "send_flags": e.IBV_SEND_SIGNALED, **fields}
+        return {"opcode": self.opcode, "send_flags": e.IBV_SEND_SIGNALED, **fields}
 
     def sge(self, length=None, offset=0):
         return SGE(self.iova + offset, self.length if length is None else length, self.key)
 
     def at(self, offset=0):
         return self.iova + offset, self.key
+
+
+class IntegrityMR(FastMR):
+    opcode = WR_REG_MR_INTEGRITY
+
+    def map_protected(self, data, meta, mem, wire, check_mask=0xFF):
+        """mem and wire are the fields of struct ib_t10_dif_domain, or None for no tuples."""
+        fields = _sge_fields(data) | {f"meta_{k}": v for k, v in _sge_fields(meta).items()}
+        for side, domain in (("mem", mem), ("wire", wire)):
+            fields |= {f"{side}_{name}": value for name, value in (domain or {}).items()}
+        reply = self.channel.call("map_mr_pi", mr=self.handle, check_mask=check_mask, **fields)
+        self.iova, self.length = reply["iova"], reply["length"]
+
+    def error(self):
+        """Return the fields of struct ib_sig_err, or an empty dict."""
+        return self.channel.call("check_mr", mr=self.handle)
 
 
 class KernelBuffer(Buffer):
@@ -166,8 +187,12 @@ class KernelHost:
     def new_pd(self, global_rkey=False):
         return KernelObject(self, "create_pd", device=self.guid, global_rkey=global_rkey)
 
-    def new_mr(self, pages=4, pd=None):
-        return FastMR(self, "create_mr", pd=(pd or self.pd).handle, pages=pages)
+    def new_mr(self, pages=4, pd=None, gaps=False):
+        return FastMR(self, "create_mr", pd=(pd or self.pd).handle, pages=pages, gaps=gaps)
+
+    def integrity_mr(self, segments=4, meta_segments=4):
+        shape = {"pages": segments, "meta_segments": meta_segments}
+        return IntegrityMR(self, "create_mr", pd=self.pd.handle, **shape)
 
     def buffer(self, size=PAGE):
         return KernelBuffer(self.pd, size)
@@ -203,7 +228,7 @@ class KernelEndpoint(Endpoint):
 
     def __init__(
         self, host, kind, *, size=8192, depth=63, recv_depth=None, sges=1, recv_sges=None,
-        inline=0, scq=None, rcq=None, srq=None,
+        inline=0, scq=None, rcq=None, srq=None, integrity=False,
     ):  # fmt: skip
         self.host, self.kind, self.srq = host, kind, srq
         self.scq, self.rcq = scq or host.cq(), rcq or host.cq()
@@ -222,6 +247,7 @@ class KernelEndpoint(Endpoint):
             max_send_sge=sges,
             max_recv_sge=sges if recv_sges is None else recv_sges,
             max_inline_data=inline,
+            integrity=integrity,
         )
         self.qpn = self.qp.qp_num
 

@@ -100,6 +100,9 @@ class Link(Settings):
 
     def find_gid(self, addr):
         """Return the index of an address's GID, or None."""
+        # An iWARP port has one GID, whatever its addresses.
+        if not (self.port / "gids/1").exists():
+            return 0 if self.exists() else None
         wanted = f"{gid_of(addr)}\n".encode()
         for index in range(GIDS_SEARCHED):
             with suppress(OSError), open(f"{self.port}/gids/{index}", "rb", buffering=0) as entry:

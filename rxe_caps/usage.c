@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "link.h"
+#include "usage.h"
+
+enum usage {
+	SQ_MARK, RQ_MARK, CQ_MARK, SRQ_MARK, READ_SGES, POLL_BATCHES, PEAKS, CONSUMERS, USAGE_FILES
+};
+
+static ssize_t usage_show(struct kobject *kobj, struct kobj_attribute *attr, char *page);
+
+static struct kobj_attribute usage_files[USAGE_FILES] = {
+	[SQ_MARK] = __ATTR(sq_high_water, 0444, usage_show, NULL),
+	[RQ_MARK] = __ATTR(rq_high_water, 0444, usage_show, NULL),
+	[CQ_MARK] = __ATTR(cq_high_water, 0444, usage_show, NULL),
+	[SRQ_MARK] = __ATTR(srq_low_water, 0444, usage_show, NULL),
+	[READ_SGES] = __ATTR(read_sges, 0444, usage_show, NULL),
+	[POLL_BATCHES] = __ATTR(poll_batches, 0444, usage_show, NULL),
+	[PEAKS] = __ATTR(peaks, 0444, usage_show, NULL),
+	[CONSUMERS] = __ATTR(consumers, 0444, usage_show, NULL),
+};
+
+static int histogram_show(const struct rxe_dev *dev, enum rxe_histogram which, char *page)
+{
+	int size = 0;
+
+	for (u32 bucket = 0; bucket < RXE_BUCKETS; bucket++) {
+		u64 count = rxe_histogram_read(dev, which, bucket);
+
+		if (count)
+			size += sysfs_emit_at(page, size, "%u %llu\n", bucket, count);
+	}
+	return size;
+}
+
+static ssize_t usage_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	struct rxe_link *link = to_rxe_link(to_rxe_config(kobj));
+	struct rxe_dev *dev;
+	int drained;
+
+	guard(mutex)(&link->config.lock);
+	dev = link->dev;
+	if (!dev)
+		return -ENODEV;
+
+	switch (attr - usage_files) {
+	case SQ_MARK:
+		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.sq));
+	case RQ_MARK:
+		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.rq));
+	case CQ_MARK:
+		return sysfs_emit(page, "%d\n", atomic_read(&dev->marks.cq));
+	case SRQ_MARK:
+		drained = atomic_read(&dev->marks.srq);
+		return drained ? sysfs_emit(page, "%d\n", INT_MAX - drained) :
+				 sysfs_emit(page, "none\n");
+	case READ_SGES:
+		return histogram_show(dev, RXE_READ_SGES, page);
+	case PEAKS:
+		return rxe_per_cap_show(dev->peak, page);
+	case CONSUMERS:
+		return rxe_consumers_show(dev, page);
+	default:
+		return histogram_show(dev, RXE_POLL_BATCHES, page);
+	}
+}
+
+static struct attribute *usage_attrs[] = {
+	&usage_files[SQ_MARK].attr, &usage_files[RQ_MARK].attr, &usage_files[CQ_MARK].attr,
+	&usage_files[SRQ_MARK].attr, &usage_files[READ_SGES].attr, &usage_files[POLL_BATCHES].attr,
+	&usage_files[PEAKS].attr, &usage_files[CONSUMERS].attr, NULL,
+};
+
+const struct attribute_group rxe_usage_group = { .name = "usage", .attrs = usage_attrs };
