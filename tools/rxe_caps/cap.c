@@ -102,6 +102,11 @@ char *cap_format(enum rxe_cap cap, __u64 value)
 	return format("%.*s", (int)strcspn(word, " "), word);
 }
 
+char *cap_assignment(enum rxe_cap cap, __u64 value)
+{
+	return format("%s=%s", cap_table[cap].name, cap_format(cap, value));
+}
+
 json_object *cap_json(enum rxe_cap cap, __u64 value)
 {
 	if (cap_has_words(cap) || is_auto(cap, value))
@@ -116,4 +121,13 @@ json_object *caps_json(const struct rxe_caps *caps)
 	for_each_cap(cap)
 		json_add(object, cap_table[cap].name, cap_json(cap, caps->value[cap]));
 	return object;
+}
+
+const char *cap_cell(const char *name, json_object *value)
+{
+	enum rxe_cap cap = cap_find(name);
+
+	if (cap == RXE_NUM_CAPS || cap_has_words(cap) || !json_object_is_type(value, json_type_int))
+		return json_cell(value);
+	return cap_format(cap, json_object_get_uint64(value));
 }

@@ -20,8 +20,12 @@ __u64 cap_parse(enum rxe_cap cap, const char *text);
 
 bool cap_has_words(enum rxe_cap cap);
 char *cap_format(enum rxe_cap cap, __u64 value);
+/* "cap=value" */
+char *cap_assignment(enum rxe_cap cap, __u64 value);
 /* A number, or a string for a word or "auto". */
 json_object *cap_json(enum rxe_cap cap, __u64 value);
 json_object *caps_json(const struct rxe_caps *caps);
+/* What cap_json() gave, as cap_format() gives it. @name need not be a cap's. */
+const char *cap_cell(const char *name, json_object *value);
 
 #endif

@@ -21,6 +21,18 @@ struct command {
 	int (*run)(const struct args *args);
 };
 
+extern const struct command link_add_command;
+extern const struct command link_del_command;
+extern const struct command show_command;
+extern const struct command set_command;
+extern const struct command profiles_command;
+extern const struct command caps_command;
+extern const struct command diff_command;
+extern const struct command explain_command;
+extern const struct command watch_command;
+extern const struct command report_command;
+extern const struct command import_command;
+extern const struct command export_command;
 extern const struct command resolve_command;
 
 #endif

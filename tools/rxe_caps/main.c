@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <locale.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "command.h"
@@ -12,6 +11,18 @@
 	for (const struct command *const *c_ = commands, *command; (command = *c_); c_++)
 
 static const struct command *const commands[] = {
+	&link_add_command,
+	&link_del_command,
+	&show_command,
+	&set_command,
+	&profiles_command,
+	&caps_command,
+	&diff_command,
+	&explain_command,
+	&watch_command,
+	&report_command,
+	&import_command,
+	&export_command,
 	&resolve_command,
 	NULL,
 };

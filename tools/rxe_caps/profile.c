@@ -120,10 +120,9 @@ void profile_print(const struct settings *settings, const char *heading,
 	profile_print_comment(heading);
 	printf("format=%d\nprofile=%s\n\n", PROFILE_FORMAT, settings->base->name);
 	for_each_cap(cap) {
-		char *assignment = format("%s=%s", cap_table[cap].name,
-					  cap_format(cap, settings->caps.value[cap]));
+		char *assignment = cap_assignment(cap, settings->caps.value[cap]);
 
-		if (remarks[cap])
+		if (remarks && remarks[cap])
 			printf("%-*s # %s\n", ASSIGNMENT_WIDTH, assignment, remarks[cap]);
 		else
 			puts(assignment);

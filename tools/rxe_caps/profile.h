@@ -17,7 +17,7 @@ struct settings profile_load(const char *name);
  */
 struct settings profile_with_changes(const char *profile, char **words);
 
-/* Prints a profile file. @heading and @remarks are comments; a cap's remark may be NULL. */
+/* Prints a profile file. @heading and @remarks are comments; the latter may be NULL. */
 void profile_print(const struct settings *settings, const char *heading,
 		   const char *const remarks[RXE_NUM_CAPS]);
 void profile_print_comment(const char *lines);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-
 #include "command.h"
 #include "profile.h"
 
-static int resolve(const struct args *args)
+static int run_resolve(const struct args *args)
 {
 	struct settings settings = profile_with_changes(args->words[0], args->words + 1);
 	json_object *result = profile_json(&settings);
@@ -25,5 +23,5 @@ const struct command resolve_command = {
 		    "resolve customer.profile > /sys/kernel/rxe_caps/links/rxe0/apply",
 	.min_words = 1,
 	.max_words = ANY_NUMBER,
-	.run = resolve,
+	.run = run_resolve,
 };

@@ -97,7 +97,14 @@ void settings_stack(struct settings *settings, const struct settings *under)
 
 const char *settings_need_for_mrs(const struct rxe_caps *caps)
 {
-	return caps->max_sgl_rd ? format("max_sgl_rd=%llu", caps->max_sgl_rd) : NULL;
+	static const enum rxe_cap needy[] = {
+		RXE_CAP_max_sgl_rd, RXE_CAP_transport, RXE_CAP_max_pi_fast_reg_page_list_len,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(needy); i++)
+		if (caps->value[needy[i]])
+			return cap_assignment(needy[i], caps->value[needy[i]]);
+	return NULL;
 }
 
 void settings_check(const struct rxe_caps *caps)
@@ -122,7 +129,7 @@ char *settings_line(const struct settings *settings)
 		__u64 value = settings->caps.value[cap];
 
 		if (settings->base ? value != base.value[cap] : settings->given[cap])
-			append(&line, " ", "%s=%s", cap_table[cap].name, cap_format(cap, value));
+			append(&line, " ", "%s", cap_assignment(cap, value));
 	}
 	return line;
 }

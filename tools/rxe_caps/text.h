@@ -3,8 +3,6 @@
 #ifndef RXE_TOOL_TEXT_H
 #define RXE_TOOL_TEXT_H
 
-#include <stdio.h>
-
 #include "util.h"
 
 #define TEXT_MAX_MIB	4

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/const.h>
+#include <string.h>
+
+#include "convert.h"
+#include "text.h"
+
+/* Bits of device_cap_flags and device_cap_flags_ex. */
+#define FLAG_SRQ_RESIZE		_BITULL(13)
+#define FLAG_MEM_WINDOW		_BITULL(17)
+#define FLAG_MEM_MGT_EXTENSIONS	_BITULL(21)
+#define FLAG_MEM_WINDOW_TYPE_2B	_BITULL(24)
+#define FLAG_FLUSH		(_BITULL(38) | _BITULL(39))
+#define FLAG_ATOMIC_WRITE	_BITULL(40)
+
+#define SMALLEST_PAGE	4096
+#define NOT_REPORTED	"the dump's 0 means not reported"
+
+/* Every version of ibv_devinfo prints these with -v, and only with it. */
+static const char *const verbose_fields[] = {
+	"max_qp", "max_qp_wr", "max_sge", "max_sge_rd", "max_cqe", "max_qp_rd_atom", "max_srq",
+	"max_msg_sz",
+};
+
+/* The fields that are not named as their caps are. */
+static const char *const field_names[RXE_NUM_CAPS] = {
+	[RXE_CAP_max_cq_moderation_count] = "max_cq_count",
+	[RXE_CAP_max_cq_moderation_period] = "max_cq_period",
+};
+
+static const struct {
+	__u64 bits;
+	const char *name;
+} other_flags[] = {
+	{ 1 << 4, "automatic path migration" },
+	{ 1 << 18 | 1 << 25 | 1 << 26, "checksum offload" },
+	{ 1 << 20, "XRC" },
+	{ 1 << 23, "memory windows of type 2A" },
+	{ 1 << 29, "flow steering" },
+};
+
+bool convert_is_verbose(const struct dump_device *device)
+{
+	__u64 value;
+
+	for (size_t i = 0; i < ARRAY_SIZE(verbose_fields); i++)
+		if (dump_number(device, verbose_fields[i], &value))
+			return true;
+	return false;
+}
+
+static __u64 number_or_zero(const struct dump_device *device, const char *name)
+{
+	__u64 value = 0;
+
+	dump_number(device, name, &value);
+	return value;
+}
+
+static void take(struct conversion *out, enum rxe_cap cap, __u64 value, const char *remark)
+{
+	const struct rxe_cap_info *info = &cap_table[cap];
+
+	if (value > info->max)
+		remark = format("it has %llu, and this is the most that can be set", value);
+	out->settings.caps.value[cap] = least(value, info->max);
+	out->from_dump[cap] = true;
+	out->remark[cap] = remark;
+}
+
+/* Whether a device that has the feature may still leave this field at 0. */
+static bool zero_is_silence(const struct dump_device *device, enum rxe_cap cap)
+{
+	switch (cap) {
+	case RXE_CAP_max_ah:
+	case RXE_CAP_max_qp_rd_atom:
+	case RXE_CAP_max_qp_init_rd_atom:
+		return true;
+	case RXE_CAP_max_mw:
+		return number_or_zero(device, "device_cap_flags") & FLAG_MEM_WINDOW;
+	case RXE_CAP_max_mcast_qp_attach:
+	case RXE_CAP_max_total_mcast_qp_attach:
+		return number_or_zero(device, "max_mcast_grp");
+	default:
+		return cap_table[cap].min;
+	}
+}
+
+static void take_numbers(struct conversion *out, const struct dump_device *device)
+{
+	for_each_cap(cap) {
+		const char *name = field_names[cap] ?: cap_table[cap].name;
+		__u64 value;
+
+		if (cap_has_words(cap) || !dump_number(device, name, &value))
+			continue;
+		if (!value && zero_is_silence(device, cap)) {
+			out->remark[cap] = NOT_REPORTED;
+			continue;
+		}
+		if (cap == RXE_CAP_page_size_cap && value < SMALLEST_PAGE) {
+			out->remark[cap] = format("the dump's %#llx has no page size in it", value);
+			continue;
+		}
+		if (cap_table[cap].kind == RXE_KIND_POW2) {
+			blame(device->file, dump_find(device, name)->line);
+			cap_parse(cap, format("%llu", value));
+			blame(NULL, 0);
+		}
+		take(out, cap, value, NULL);
+	}
+}
+
+/* A process sees only the smaller of the two limits. */
+static void take_sges(struct conversion *out, const struct dump_device *device)
+{
+	static const enum rxe_cap both[] = { RXE_CAP_max_send_sge, RXE_CAP_max_recv_sge };
+	struct rxe_caps *caps = &out->settings.caps;
+	__u64 sges = number_or_zero(device, "max_sge");
+	bool agrees = sges == least(caps->max_send_sge, caps->max_recv_sge);
+
+	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
+		enum rxe_cap cap = both[i];
+
+		if (!sges || out->from_dump[cap])
+			continue;
+		if (agrees && caps->value[cap] > sges)
+			out->remark[cap] = "the dump's max_sge is the smaller of send and receive";
+		else
+			take(out, cap, sges, "max_sge");
+	}
+	if (!out->from_dump[RXE_CAP_max_sge_rd] && caps->max_sge_rd > caps->max_send_sge) {
+		caps->max_sge_rd = caps->max_send_sge;
+		out->remark[RXE_CAP_max_sge_rd] = "not reported, and no more than max_send_sge";
+	}
+}
+
+/* @words has a prefix for each value of the cap. */
+static void take_word(struct conversion *out, const struct dump_device *device, enum rxe_cap cap,
+		      const char *const *words)
+{
+	const struct dump_field *field = dump_find(device, cap_table[cap].name);
+
+	for (int value = 0; field && words[value]; value++) {
+		if (!strncasecmp(field->value, words[value], strlen(words[value]))) {
+			take(out, cap, value, NULL);
+			return;
+		}
+	}
+	if (field)
+		json_add_text(out->not_modelled, NULL,
+			      format("%s %s", field->name, quote(field->value)));
+}
+
+static void take_flags(struct conversion *out, const struct dump_device *device)
+{
+	__u64 flags;
+
+	if (dump_number(device, "device_cap_flags_ex", &flags)) {
+		take(out, RXE_CAP_flush, !!(flags & FLAG_FLUSH), "device_cap_flags_ex");
+		take(out, RXE_CAP_atomic_write, !!(flags & FLAG_ATOMIC_WRITE),
+		     "device_cap_flags_ex");
+	}
+	if (!dump_number(device, "device_cap_flags", &flags) || !flags)
+		return;
+
+	take(out, RXE_CAP_srq_resize, !!(flags & FLAG_SRQ_RESIZE), "device_cap_flags");
+	if (flags & FLAG_MEM_WINDOW)
+		take(out, RXE_CAP_mw_type_2, !!(flags & FLAG_MEM_WINDOW_TYPE_2B),
+		     "device_cap_flags");
+	if (!(flags & FLAG_MEM_MGT_EXTENSIONS) && !settings_need_for_mrs(&out->settings.caps))
+		take(out, RXE_CAP_max_fast_reg_page_list_len, 0, "no MEM_MGT_EXTENSIONS");
+
+	for (size_t i = 0; i < ARRAY_SIZE(other_flags); i++)
+		if (flags & other_flags[i].bits)
+			json_add_text(out->not_modelled, NULL, other_flags[i].name);
+}
+
+static bool is_other_limit(const char *name)
+{
+	for_each_cap(cap)
+		if (!strcmp(name, field_names[cap] ?: cap_table[cap].name))
+			return false;
+	return (!strncmp(name, "max_", 4) && strcmp(name, "max_sge")) ||
+	       !strcmp(name, "local_ca_ack_delay") || !strcmp(name, "gid_tbl_len");
+}
+
+static void list_the_rest(struct conversion *out, const struct dump_device *device)
+{
+	static const char *const features[][2] = {
+		{ "odp_support", "on-demand paging" },
+		{ "timestamp_mask", "completion timestamps" },
+		{ "memory", "device memory" },
+	};
+	const struct dump_field *field = dump_find(device, "link_layer");
+	json_object *seen = json_new();
+	__u64 value;
+
+	if (field && !strncasecmp(field->value, "I", 1))
+		json_add_text(out->not_modelled, NULL, "InfiniBand links: this is RoCE");
+	if (number_or_zero(device, "phys_port_cnt") > 1)
+		json_add_text(out->not_modelled, NULL, "more ports than one");
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
+		if (dump_find(device, features[i][0]))
+			json_add_text(out->not_modelled, NULL, features[i][1]);
+
+	for (field = device->fields; field; field = field->next) {
+		if (text_number(field->value, &value) || !value || json_get(seen, field->name) ||
+		    !is_other_limit(field->name))
+			continue;
+		json_add_number(seen, field->name, value);
+		json_add_text(out->not_modelled, NULL, format("%s %llu", field->name, value));
+	}
+}
+
+static void add_warnings(struct conversion *out, const struct dump_device *device)
+{
+	const struct rxe_caps *caps = &out->settings.caps;
+	char *missing = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(verbose_fields); i++)
+		if (!dump_find(device, verbose_fields[i]))
+			append(&missing, ", ", "%s", verbose_fields[i]);
+	if (missing)
+		json_add_text(out->warnings, NULL,
+			      format("the dump is not whole: it lacks at least %s", missing));
+	if (caps->transport == RXE_TRANSPORT_ROCE &&
+	    caps->max_mtu < cap_table[RXE_CAP_max_mtu].max)
+		json_add_text(out->warnings, NULL,
+			      format("with max_mtu=%llu, rdma_cm needs a netdev MTU under %llu",
+				     caps->max_mtu, 2 * caps->max_mtu));
+}
+
+struct conversion convert(const struct dump_device *device, const struct settings *base)
+{
+	static const char *const transports[] = { "InfiniBand", "iWARP", NULL };
+	static const char *const atomics[] = { "ATOMIC_NONE", "ATOMIC_HCA", "ATOMIC_GLOB", NULL };
+	struct conversion out = {
+		.settings = *base,
+		.not_modelled = json_new_array(),
+		.warnings = json_new_array(),
+	};
+
+	take_word(&out, device, RXE_CAP_transport, transports);
+	take_word(&out, device, RXE_CAP_atomic_cap, atomics);
+	take_numbers(&out, device);
+	take_sges(&out, device);
+	take_flags(&out, device);
+	list_the_rest(&out, device);
+	add_warnings(&out, device);
+	return out;
+}
