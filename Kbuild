@@ -56,10 +56,10 @@ rdma_rxe-y := $(addprefix rxe_caps/, \
 rdma_rxe-y += $(addprefix rxe/, \
 	ah.o completer.o consumers.o counters.o cq.o datagram.o details.o \
 	device.o endpoint.o engine.o events.o extents.o fast_mr.o flush.o \
-	frag.o icrc.o integrity.o iwarp_cm.o iwarp_qp.o iwarp_tcp.o limits.o \
-	mcast.o mr.o notify.o packet.o path.o pd.o port.o qp.o qp_state.o \
-	query.o region.o reply.o requester.o responder.o ring.o rq.o rx.o \
-	sq.o srq.o trace.o tx.o wqe.o)
+	frag.o icrc.o integrity.o iwarp_cm.o iwarp_proxy.o iwarp_qp.o \
+	iwarp_tcp.o limits.o mcast.o mr.o notify.o packet.o path.o pd.o port.o \
+	qp.o qp_state.o query.o region.o reply.o requester.o responder.o \
+	ring.o rq.o rx.o sq.o srq.o trace.o tx.o wqe.o)
 
 ifeq ($(RXE_CAPS_TESTS),y)
 obj-m += tests/vm/kmod/

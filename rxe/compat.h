@@ -97,9 +97,10 @@ static inline void rxe_claim_port_events(struct ib_device *ibdev)
 
 /*
  * Work on system_bh_wq takes guard(rxe_softirq). Before that queue existed, a
- * high-priority worker with softirqs off stands in for it.
+ * high-priority worker with softirqs off stands in for it. So it does where
+ * ULPs' reclaim workers must flush such work, which that queue does not allow.
  */
-#ifdef RXE_HAVE_BH_WQ
+#if defined(RXE_HAVE_BH_WQ) && defined(RXE_HAVE_PRE_DESTROY_CQ)
 DEFINE_LOCK_GUARD_0(rxe_softirq, (void)0, (void)0)
 #else
 DEFINE_LOCK_GUARD_0(rxe_softirq, local_bh_disable(), local_bh_enable())

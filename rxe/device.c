@@ -29,6 +29,7 @@ static void rxe_dealloc_driver(struct ib_device *ibdev)
 	struct rxe_dev *dev = to_rxe_dev(ibdev);
 
 	rxe_cm_forget_device(dev);
+	rxe_proxies_destroy(&dev->proxies);
 	if (dev->endpoint)
 		rxe_endpoint_put(dev);
 	if (dev->tx_socket)
@@ -66,6 +67,7 @@ static void become_rnic(struct rxe_dev *dev)
 	strscpy(dev->ib.iw_ifname, dev->ndev->name);
 	ib_set_device_ops(&dev->ib, &rxe_iwarp_cm_ops);
 	ib_set_device_ops(&dev->ib, &rxe_iwarp_qp_ops);
+	ib_set_device_ops(&dev->ib, &rxe_proxy_ops);
 }
 
 static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params)
@@ -78,6 +80,7 @@ static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->regions, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->addresses, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_IRQ);
+	rxe_proxies_init(&dev->proxies);
 	mutex_init(&dev->lock);
 	mutex_init(&dev->consumers.lock);
 	INIT_LIST_HEAD(&dev->endpoint_node);

@@ -15,6 +15,7 @@
 #include "consumers.h"
 #include "counters.h"
 #include "include/caps.h"
+#include "iwarp_proxy.h"
 
 #define RXE_PORT	1
 
@@ -59,6 +60,7 @@ struct rxe_dev {
 	atomic64_t peak[RXE_NUM_CAPS];		/* the most that was granted under each cap */
 	struct rxe_consumers consumers;
 
+	struct rxe_proxies proxies;
 	struct rxe_endpoint *endpoint;
 	struct list_head endpoint_node;
 	struct socket *tx_socket;	/* accounts for what waits in the netdev's queues */

@@ -16,69 +16,6 @@
 #define RETRIES		7
 #define RNR_TIMER	12
 
-/*
- * What iw_cm holds in place of a QP. It keeps that until a worker of its own
- * has seen the connection close, and the core frees a QP as soon as it is
- * destroyed. Waiting for that worker would deadlock a ULP that destroys a QP
- * in its event handler.
- */
-struct rxe_proxy {
-	struct ib_qp ib;
-	struct kref ref;
-};
-
-static void proxy_free(struct kref *ref)
-{
-	kfree(container_of(ref, struct rxe_proxy, ref));
-}
-
-static void proxy_put(struct ib_qp *ibqp)
-{
-	kref_put(&container_of(ibqp, struct rxe_proxy, ib)->ref, proxy_free);
-}
-
-/* Takes the reference at once, since the QP could be gone by the call that asks for it. */
-static struct ib_qp *proxy_get(struct ib_device *ibdev, int qpn)
-{
-	struct rxe_qp *qp = rxe_qp_get(to_rxe_dev(ibdev), qpn);
-	struct rxe_proxy *proxy;
-
-	if (!qp)
-		return NULL;
-
-	proxy = qp->proxy;
-	kref_get(&proxy->ref);
-	proxy->ib.qp_num = qpn;
-	rxe_qp_put(qp);
-	return &proxy->ib;
-}
-
-static void proxy_held_already(struct ib_qp *ibqp)
-{
-}
-
-int rxe_iwarp_qp_create(struct rxe_qp *qp)
-{
-	struct rxe_proxy *proxy = kzalloc(sizeof(*proxy), GFP_KERNEL_ACCOUNT);
-
-	if (!proxy)
-		return -ENOMEM;
-
-	proxy->ib.device = &qp->dev->ib;
-	proxy->ib.real_qp = &proxy->ib;
-	proxy->ib.qp_type = IB_QPT_RC;
-	proxy->ib.port = RXE_PORT;
-	kref_init(&proxy->ref);
-	qp->proxy = proxy;
-	return 0;
-}
-
-void rxe_iwarp_qp_destroy(struct rxe_qp *qp)
-{
-	rxe_cm_disconnect(qp, false);
-	proxy_put(&qp->proxy->ib);
-}
-
 /* SQD is iWARP's word for a graceful close. RTR and RTS are for the connection to enter. */
 static int modify(struct rxe_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
@@ -116,7 +53,7 @@ static int rxe_iwarp_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int 
 		qp = rxe_qp_get(to_rxe_dev(ibqp->device), ibqp->qp_num);
 		if (!qp)
 			return 0;
-		if (&qp->proxy->ib == ibqp)
+		if (qp->proxy == ibqp)
 			err = modify(qp, attr, mask);
 		rxe_qp_put(qp);
 		return err;
@@ -251,8 +188,5 @@ void rxe_iwarp_qp_stop(struct rxe_qp *qp, const struct rxe_message *peer, struct
 }
 
 const struct ib_device_ops rxe_iwarp_qp_ops = {
-	.iw_add_ref = proxy_held_already,
-	.iw_get_qp = proxy_get,
-	.iw_rem_ref = proxy_put,
 	.modify_qp = rxe_iwarp_modify_qp,
 };

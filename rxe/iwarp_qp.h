@@ -7,10 +7,6 @@
 
 struct rxe_qp;
 
-int rxe_iwarp_qp_create(struct rxe_qp *qp);
-/* Nobody can look the QP up any more. */
-void rxe_iwarp_qp_destroy(struct rxe_qp *qp);
-
 /* A connection's steps, in their order. @own is what this side says, and @peer what it heard. */
 int rxe_iwarp_qp_offer(struct rxe_qp *qp, const struct iw_cm_conn_param *param,
 		       struct rxe_message *own);

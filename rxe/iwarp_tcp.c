@@ -81,8 +81,8 @@ int rxe_stream_listen(struct rxe_stream *stream, struct net_device *ndev,
 		err = sock_bindtoindex(stream->sock->sk, ndev->ifindex, true);
 	if (!err && local.ss_family == AF_INET6)
 		stream->sock->sk->sk_ipv6only = id->afonly;
-	return err ?: kernel_bind(stream->sock, (void *)&local, rdma_addr_size_kss((void *)&local)) ?:
-	       kernel_listen(stream->sock, backlog);
+	err = err ?: kernel_bind(stream->sock, (void *)&local, rdma_addr_size_kss((void *)&local));
+	return err ?: kernel_listen(stream->sock, backlog);
 }
 
 /* rdma_cm hands out ports with no regard for TCP's, so the socket takes any. */
@@ -103,8 +103,11 @@ int rxe_stream_connect(struct rxe_stream *stream, struct net_device *ndev,
 int rxe_stream_connected(struct rxe_stream *stream)
 {
 	struct sock *sk = stream->sock->sk;
+	int state = inet_sk_state_load(sk);
 
-	return sock_error(sk) ?: READ_ONCE(sk->sk_state) == TCP_SYN_SENT ? -EAGAIN : 0;
+	if (state == TCP_CLOSE)
+		return sock_error(sk) ?: -ECONNRESET;
+	return state == TCP_SYN_SENT ? -EAGAIN : 0;
 }
 
 /* -EPROTO means that the peer speaks something else. */

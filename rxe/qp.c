@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
-#include "iwarp_qp.h"
+#include "iwarp_cm.h"
 #include "mcast.h"
 #include "pd.h"
 #include "qp.h"
@@ -147,6 +147,8 @@ static int qp_reserve_number(struct rxe_qp *qp)
 
 static void qp_free(struct rxe_qp *qp)
 {
+	if (qp->proxy)
+		rxe_proxy_put(qp->proxy);
 	rxe_sq_destroy(&qp->sq);
 	rxe_ring_destroy(&qp->rq.ring);
 	kfree(qp->resp.wqe);
@@ -176,7 +178,7 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 		goto unreserve;
 
 	qp_init(qp, ibqp, init, udata);
-	err = rxe_is_iwarp(qp->dev) ? rxe_iwarp_qp_create(qp) : 0;
+	err = rxe_is_iwarp(qp->dev) ? rxe_proxy_create(qp) : 0;
 	err = err ?: qp_create_queues(qp, &granted, udata) ?: qp_reserve_number(qp);
 	if (err)
 		goto free;
@@ -191,8 +193,6 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 	return 0;
 
 free:
-	if (qp->proxy)
-		rxe_iwarp_qp_destroy(qp);
 	qp_free(qp);
 unreserve:
 	rxe_pd_unreserve(ibqp->pd, RXE_CAP_max_qp);
@@ -209,7 +209,7 @@ static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	rxe_qp_put(qp);
 	wait_for_completion(&qp->unused);
 	if (qp->proxy)
-		rxe_iwarp_qp_destroy(qp);
+		rxe_cm_disconnect(qp, false);
 	rxe_cq_leave(&qp->send);
 	rxe_cq_leave(&qp->recv);
 

@@ -22,7 +22,7 @@ struct rxe_qp {
 	struct ib_qp *ib;
 	struct rxe_dev *dev;
 	struct rxe_srq *srq;
-	struct rxe_proxy *proxy;	/* on iWARP */
+	struct ib_qp *proxy;		/* on iWARP */
 	struct rxe_cq_member send;
 	struct rxe_cq_member recv;
 	struct rxe_scope scope;

@@ -223,8 +223,9 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 int rxe_qp_set_depths(struct rxe_qp *qp, u8 ird, u8 ord)
 {
 	struct ib_qp_attr attr = { .max_dest_rd_atomic = ird, .max_rd_atomic = ord };
+	int mask = IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MAX_QP_RD_ATOMIC;
 
-	return rxe_modify_qp(qp->ib, &attr, IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MAX_QP_RD_ATOMIC, NULL);
+	return rxe_modify_qp(qp->ib, &attr, mask, NULL);
 }
 
 int rxe_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

@@ -375,7 +375,8 @@ bool rxe_key_atomic(const struct rxe_scope *scope, const struct ib_sge *range, e
 
 	guard(rcu)();
 	region = region_find(scope, range->lkey);
-	if (!region)
+	/* An integrity MR's addresses are not those of its memory. */
+	if (!region || region->integrity)
 		return false;
 
 	guard(rxe_reading)(region);

@@ -150,7 +150,7 @@ static bool registration_operands(struct rxe_qp *qp, struct rxe_swqe *wqe,
 	const struct ib_mr *mr = wr->mr;
 
 	if (!mr || rxe_key_index(mr->lkey) != rxe_key_index(wr->key) ||
-	    integrity != (mr->type == IB_MR_TYPE_INTEGRITY))
+	    integrity != !!mr->sig_attrs)
 		return false;
 
 	wqe->grant = (struct rxe_grant){

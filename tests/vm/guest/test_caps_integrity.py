@@ -137,7 +137,9 @@ def spoiled(tuples, block, **fields):
 
 
 @pytest.mark.parametrize("direction", ["send", "receive"])
-@pytest.mark.parametrize(("field", "kind"), [("guard", BAD_GUARD), ("app", BAD_APP), ("ref", BAD_REF)])
+@pytest.mark.parametrize(
+    ("field", "kind"), [("guard", BAD_GUARD), ("app", BAD_APP), ("ref", BAD_REF)]
+)
 def test_the_first_bad_tuple_is_reported_once_and_passed_on(kernel, peer, direction, field, kind):
     p = Protected(kernel, peer, domain(), domain())
     good = tuples_of(p.blocks, domain())
@@ -187,6 +189,22 @@ def test_a_transfer_may_be_cut_anywhere_but_not_overrun(kernel, peer):
     p.b.do(e.IBV_WR_RDMA_WRITE, p.b.buf.sge(1), p.mr.at(len(wire)), status=e.IBV_WC_REM_ACCESS_ERR)
 
 
+@pytest.mark.parametrize("offset", [0, BLOCKS * 520 - 8], ids=["first", "past_the_memory"])
+def test_an_atomic_write_is_refused(kernel, peer, offset):
+    a = kernel.endpoint(integrity=True)
+    _, b = connect(a, peer.endpoint(send_ops=e.IBV_QP_EX_WITH_ATOMIC_WRITE))
+    mr = kernel.integrity_mr()
+    mr.map_protected(a.buf.sge(BLOCKS * 512), [], None, domain())
+    a.post_chain([mr.register_wr()])
+    a.sent()
+    b.qp.wr_start()
+    b.qp.wr_flags = e.IBV_SEND_SIGNALED
+    b.qp.wr_atomic_write(mr.key, offset, b"8 bytes!")
+    b.qp.wr_complete()
+    b.sent(e.IBV_WC_REM_ACCESS_ERR)
+    assert not any(a.buf.read())
+
+
 @pytest.mark.parametrize(
     ("data", "meta", "mem", "wire"),
     [
@@ -205,12 +223,13 @@ def test_attributes_that_do_not_fit_fail_the_registration(kernel, peer, data, me
     a.sent(e.IBV_WC_MW_BIND_ERR)
 
 
-def test_only_a_qp_made_for_it_registers_an_integrity_mr(kernel, peer):
-    a, _ = connect(kernel.endpoint(), peer.endpoint())
+@pytest.mark.parametrize(("integrity", "access"), [(False, 0), (True, e.IBV_ACCESS_REMOTE_ATOMIC)])
+def test_a_plain_qp_or_atomic_access_is_refused(kernel, peer, integrity, access):
+    a, _ = connect(kernel.endpoint(integrity=integrity), peer.endpoint())
     mr = kernel.integrity_mr()
     mr.map_protected(a.buf.sge(512), [], None, domain())
     with refused(errno.EINVAL):
-        a.post_chain([mr.register_wr()])
+        a.post_chain([mr.register_wr(access)])
 
 
 @pins(CAP)

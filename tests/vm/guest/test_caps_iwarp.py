@@ -7,13 +7,13 @@ import pytest
 from harness.caps import (
     IWARP_LACKS,
     fails_with,
-    links_with,
     pins,
     post_is_refused,
     recorded,
     refused_by,
 )
 from harness.cm import Kind
+from harness.ends import ends_with
 from harness.kernel_verbs import WR_READ_WITH_INV
 from harness.programs import converse, listens_on_cm, new_port, rping
 from harness.verbs import UC, UD, exchange, pair
@@ -32,12 +32,12 @@ def caps():
 
 @pytest.fixture
 def capped(caps):
-    return links_with(caps, far=caps)[0]
+    return ends_with(caps)[0]
 
 
 @pytest.fixture
 def peer(caps, open_host):
-    return open_host(links_with(caps, far=caps)[1])
+    return open_host(ends_with(caps)[1])
 
 
 @pins("transport")
@@ -116,8 +116,8 @@ def test_perftest_through_rdma_cm(user, peer, program):
 
 
 def test_the_core_registers_every_sink_and_invalidates_it_with_the_read(capped):
-    with nvme.across_pair("--nr-io-queues=1") as disk:
-        with capped.counting("wr_read", "wr_read_inv", "wr_reg_mr", "violations") as rise:
+    counters = "wr_read", "wr_read_inv", "wr_reg_mr", "violations"
+    with nvme.across_pair("--nr-io-queues=1") as disk, capped.counting(*counters) as rise:
             nvme.write_and_verify(disk, size=128 << 10, count=5)
     assert list(rise.values()) == [5, 5, 5, 0]
 

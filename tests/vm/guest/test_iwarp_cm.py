@@ -2,13 +2,15 @@
 """Setting iWARP connections up and taking them down, through the stock iw_cm."""
 
 import errno
+import os
 import socket
 
 import pytest
 from harness import bench
-from harness.caps import fails_with, links_with, recorded
+from harness.caps import fails_with, recorded
 from harness.cm import Kind
-from harness.programs import listens_on_tcp, new_port
+from harness.ends import ends_with
+from harness.programs import listens_on_cm, listens_on_tcp, new_port, started
 from harness.verbs import PATIENCE, exchange, outcomes, poll
 from pyverbs import enums as e
 
@@ -23,7 +25,7 @@ MESSAGE_SIZE = 280
 
 @pytest.fixture
 def links():
-    return links_with(IWARP, far=IWARP)
+    return ends_with(IWARP)
 
 
 @pytest.fixture
@@ -82,15 +84,6 @@ def test_each_side_reads_as_deep_as_it_asked_and_the_other_allows(ends, cm):
     a.peer = b
     a.post_chain([a.wr(e.IBV_WR_RDMA_READ, a.buf.sge(), wr_id=n) for n in range(20)])
     assert outcomes(poll(a.scq, 20)) == [(n, e.IBV_WC_SUCCESS) for n in range(20)]
-
-
-@pytest.mark.parametrize(("depth", "cap"), [("ird", "max_qp_rd_atom"), ("ord", "max_qp_init_rd_atom")])
-def test_a_depth_over_its_cap_fails_the_connect(ends, cm, depth, cap):
-    a, b = ends
-    listener = cm.listen(b.host.addr)
-    with recorded(a.host.link, cap, "refused_verbs"), fails_with(errno.EINVAL):
-        cm.dial(a, b.host.addr, listener.port, **{depth: 129})
-    cm.connect(a, b, active={depth: 128}, listener=listener)
 
 
 def test_a_rejection_carries_private_data_and_flushes_the_qp(ends, asked):
@@ -156,6 +149,15 @@ def test_any_other_end_is_a_reset_to_the_peer(connected, abort):
     assert b.state == e.IBV_QPS_ERR
 
 
+def test_a_disconnect_may_race_with_the_end_of_its_qp(near, far, cm):
+    listener = cm.listen(far.addr)
+    for _ in range(10):
+        a, b = cm.connect(near.endpoint(), far.endpoint(), listener=listener)
+        a.qp.close()
+        a.id.disconnect()
+        b.id.expect(Kind.DISCONNECTED, -errno.ECONNRESET)
+
+
 def drop(cleanup, rule):
     table = f"table inet cut {{ chain in {{ type filter hook input priority 0; {rule} drop; }}; }}"
     run("nft", "--file", "-", stdin=table)
@@ -195,6 +197,7 @@ def test_a_wildcard_listens_on_every_device(near, far, cm, wildcard):
     listener = cm.listen(wildcard)
     for client, server in ((near, far), (far, near), (near, near)):
         exchange(*cm.connect(client.endpoint(), server.endpoint(), listener=listener))
+    assert listens_on_tcp(listener.port)
     listener.close()
     assert not listens_on_tcp(listener.port)
 
@@ -227,8 +230,37 @@ def test_a_connect_to_anything_else_fails(ends, cm):
             active.expect(Kind.CONNECT_ERROR, -errno.EPROTO)
 
 
+def test_a_depth_over_a_cap_fails_the_connect(open_host, cm):
+    """librdmacm checks the limits for one QP itself."""
+    near, far = map(open_host, ends_with(IWARP | {"max_res_rd_atom": 5}, IWARP))
+    a, b, listener = near.endpoint(), far.endpoint(), cm.listen(far.addr)
+    with recorded(near.link, "max_res_rd_atom", "refused_verbs"), fails_with(errno.EINVAL):
+        cm.dial(a, far.addr, listener.port, ird=6)
+    cm.connect(a, b, active={"ird": 5}, listener=listener)
+
+
+@pytest.mark.skipif(os.environ["RXE_KERNEL"] != "debug", reason="Debian's kernels omit siw")
+def test_siw_and_ours_turn_each_other_away(links, near, cm, cleanup):
+    far = links[1]
+    far.delete()
+    run("modprobe", "siw")
+    cleanup.callback(run, "rmmod", "siw")
+    run("rdma", "link", "add", "siw0", "type", "siw", "netdev", far.netdev)
+    cleanup.callback(run, "rdma", "link", "del", "siw0")
+
+    port = new_port()
+    with started("rping", "-s", "-a", far.addr, "-p", port) as server:
+        server.wait_until("to listen", lambda: listens_on_cm(port))
+        cm.dial(near.endpoint(), far.addr, int(port)).expect(Kind.REJECTED, -errno.ECONNRESET)
+    listener = cm.listen(near.addr)
+    with started("rping", "-c", "-I", far.addr, "-a", near.addr, "-p", listener.port) as client:
+        assert client.process.wait(PATIENCE) != 0
+        assert "RDMA_CM_EVENT_REJECTED" in client.output()
+    assert listener.is_quiet()
+
+
 def test_a_roce_peer_refuses(open_host, cm):
-    near, far = map(open_host, links_with(IWARP))
+    near, far = map(open_host, ends_with(IWARP, {}))
     listener = cm.listen(far.addr)
     cm.dial(near.endpoint(), far.addr, listener.port).expect(Kind.REJECTED, -errno.ECONNREFUSED)
 
@@ -237,7 +269,6 @@ def test_the_module_unloads_under_connections_in_every_state(connected, near, fa
     listener = cm.listen(far.addr)
     cm.dial(near.endpoint(), far.addr, listener.port)
     assert not listener.is_quiet(PATIENCE)
-    with socket.create_connection((far.addr, listener.port), PATIENCE):
-        with nvme.target(far.addr):
-            bench.unload()
+    with socket.create_connection((far.addr, listener.port), PATIENCE), nvme.target(far.addr):
+        bench.unload()
     assert not listens_on_tcp(listener.port)

@@ -71,21 +71,19 @@ def _devices():
     return {name: (DEVICES / name).stat().st_ino for name in os.listdir(DEVICES)}
 
 
-def links_with(caps, fresh=False, far=None):
-    """Return NEAR with these caps on top of the rxe profile, and FAR likewise.
+def links_with(caps, fresh=False):
+    """Return NEAR with these caps on top of the rxe profile, and FAR with that profile.
 
     A replug is slow, so tests in a row that ask for the same caps share a device, unless
     one needs it fresh.
     """
     global _applied
-    if not _applied or _applied[1] != _devices() or (_applied[0][1] and not far):
+    if not _applied or _applied[1] != _devices():
         bench.links()
-    elif _applied[0] == (caps, far) and not fresh:
+    elif _applied[0] == caps and not fresh:
         return _LINKS
     bench.NEAR.apply(**{"profile": "rxe", **caps})
-    if far:
-        bench.FAR.apply(**{"profile": "rxe", **far})
-    _applied = (caps, far), _devices()
+    _applied = caps, _devices()
     return _LINKS
 
 

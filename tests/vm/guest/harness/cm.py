@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""librdmacm for QPs that a test made itself. iWARP needs only their numbers, so any kind will do."""
+"""librdmacm for QPs that a test made itself. iWARP needs only their numbers, so any will do."""
 
 import ctypes as c
 import select
@@ -7,6 +7,8 @@ import socket
 import struct
 from enum import IntEnum
 from typing import NamedTuple
+
+from pyverbs.enums import IBV_QPS_INIT
 
 from .programs import new_port
 from .verbs import PATIENCE, QUIET
@@ -98,12 +100,15 @@ class Id:
         return event
 
     def _offer(self, verb, endpoint, data=b"", ird=4, ord=4):
+        # As rdma_create_qp() would have. librxe posts no receive before it.
+        endpoint.move_to(IBV_QPS_INIT)
         buffer = c.create_string_buffer(data)
         param = _Param(c.addressof(buffer), len(data), ird, ord, qpn=endpoint.qpn)
         _call(verb, self.id, c.byref(param))
 
     def connect(self, endpoint, addr, port, **offer):
-        _call("resolve_addr", self.id, _address(endpoint.host.addr), _address(addr, port), RESOLVE_MS)
+        ends = _address(endpoint.host.addr), _address(addr, port)
+        _call("resolve_addr", self.id, *ends, RESOLVE_MS)
         self.expect(Kind.ADDR_RESOLVED)
         _call("resolve_route", self.id, RESOLVE_MS)
         self.expect(Kind.ROUTE_RESOLVED)

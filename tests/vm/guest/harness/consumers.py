@@ -9,8 +9,8 @@ from pyverbs.pyverbs_error import PyverbsRDMAError
 
 from . import native
 from .caps import links_with
-from .ends import ends_with
 from .cm import ConnectionManager
+from .ends import ends_with
 from .kernel_channel import Channel
 from .kernel_verbs import KernelHost
 from .link import gid_of

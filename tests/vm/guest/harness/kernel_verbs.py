@@ -141,6 +141,9 @@ class FastMR(KernelObject):
 class IntegrityMR(FastMR):
     opcode = WR_REG_MR_INTEGRITY
 
+    def register_wr(self, access=ALL_ACCESS & ~e.IBV_ACCESS_REMOTE_ATOMIC):
+        return super().register_wr(access)
+
     def map_protected(self, data, meta, mem, wire, check_mask=0xFF):
         """mem and wire are the fields of struct ib_t10_dif_domain, or None for no tuples."""
         fields = _sge_fields(data) | {f"meta_{k}": v for k, v in _sge_fields(meta).items()}

@@ -50,8 +50,11 @@ class Worker:
         self.held.callback(self.server.kill)
         wait_for(f"{argv[0]} to listen", lambda: "LISTEN" in run(*listing))
 
+    def server_output(self):
+        return self.server.communicate(timeout=PROGRAM_SECONDS)[0]
+
     def finish_server(self):
-        output = self.server.communicate(timeout=PROGRAM_SECONDS)[0]
+        output = self.server_output()
         assert self.server.returncode == 0, output
         return output
 
