@@ -13,6 +13,7 @@ from . import CHECKOUT, cache, rootfs, sandbox
 from .errors import Failure
 from .kernel import Kernel
 from .progress import output, say
+from .toolchain import Toolchain
 
 
 def _sources(top: Path) -> set[Path]:
@@ -37,11 +38,25 @@ def _differences(copy: Path) -> Iterator[tuple[Path, bytes | None]]:
             yield copy / name, contents
 
 
-def _make(kernel: Kernel, folder: Path, arguments: Sequence[str]) -> None:
-    command = kernel.toolchain.make(folder, arguments)
-    say(f"building the driver for Linux {kernel.release}")
+def refresh(folder: Path) -> None:
+    """Make folder/src a copy of the sources. Any change removes folder/current."""
+    for path, contents in _differences(folder / "src"):
+        (folder / "current").unlink(missing_ok=True)
+        if contents is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents)
+
+
+def make(toolchain: Toolchain, release: str, folder: Path, arguments: Sequence[str]) -> None:
+    command = toolchain.make(folder, arguments)
+    say(f"building the driver for Linux {release}")
     if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
-        raise Failure(f"the driver does not build for Linux {kernel.release}")
+        raise Failure(f"the driver does not build for Linux {release}")
+
+
+def _index(kernel: Kernel, folder: Path) -> None:
     index = sandbox.command(
         rootfs.base(),
         sandbox.script("index-modules.sh", kernel.release),
@@ -61,15 +76,11 @@ def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) ->
     # Names the kernel that the finished build is for. A user's tree changes under one path.
     current = folder / "current"
     with cache.locked(folder):
-        for path, contents in _differences(folder / "src"):
-            current.unlink(missing_ok=True)
-            if contents is None:
-                path.unlink()
-            else:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(contents)
+        refresh(folder)
         if make_arguments or not current.exists() or current.read_text() != kernel.boot.name:
-            _make(kernel, folder, arguments)
+            current.unlink(missing_ok=True)
+            make(kernel.toolchain, kernel.release, folder, arguments)
+            _index(kernel, folder)
             current.write_text(kernel.boot.name)
         yield folder / "install"
 
