@@ -37,6 +37,8 @@ def target(device: str, store: Path, initiator: str) -> Iterator[None]:
         access = configfs.create(stack, group / "acls" / initiator_port)
         configfs.link(stack, configfs.create(stack, access / lun.name), lun)
         (group / "enable").write_text("1")
+        # After a logout the target waits for TIMEWAIT_EXIT, which iWARP lacks. This ends the wait.
+        stack.callback((group / "enable").write_text, "0")
         yield
 
 
