@@ -26,9 +26,9 @@ def _perform(run: Run) -> Outcome:
 
     outcome = run.perform()
     # Under --allow all, a run that passes has its violations in the table and the report.
-    if outcome.status or "all" not in run.request.allowed_caps:
-        for line in summary.details(outcome):
-            say(label + line)
+    quiet = not outcome.status and "all" in run.request.allowed_caps
+    for line in outcome.notes if quiet else summary.details(outcome):
+        say(label + line)
     if outcome.failures:
         second = run.results / "peer-console.log"
         say(f"{label}the console is in {run.results / 'console.log'}")
@@ -44,7 +44,10 @@ def run(request: Request) -> int:
     group = ".".join(filter(None, ["rxe-vm", Path(request.kernel).name, request.ulp]))
     outcomes: list[Outcome] = []
 
-    with results.claimed(request.results) as folder, tempfile.TemporaryDirectory() as files:
+    with (
+        results.claimed(request.results) as folder,
+        tempfile.TemporaryDirectory(prefix="rxe-vm-") as files,
+    ):
         results.write(folder, outcomes, group)
         if not chosen:
             say("shard {}/{} has no profile to run".format(*request.shard))

@@ -117,6 +117,9 @@ def network(hardware: Hardware) -> list[str]:
     if hardware.eth0_fd is not None:
         argv += ["-netdev", f"socket,id=cable,fd={hardware.eth0_fd}"]
         argv += ["-netdev", "hubport,id=uplink,hubid=0,netdev=cable"]
+    elif not hardware.e1000:
+        # A hub with no other port holds eth0's packets, until the guest's watchdog barks.
+        argv += ["-netdev", "hubport,id=drain,hubid=0"]
     return argv
 
 

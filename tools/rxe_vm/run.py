@@ -127,7 +127,7 @@ def _follow(guests: Sequence[Monitor]) -> list[Monitor]:
         if len(done) == len(guests) or any("status" not in guest.result() for guest in done):
             return done
         if guests[0] in done:
-            (guests[1].folder / "stop").touch()
+            (guests[1].folder / "finished").touch()
         time.sleep(POLL_SECONDS)
 
 

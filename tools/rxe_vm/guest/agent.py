@@ -77,7 +77,8 @@ def main() -> None:
         (RUN / "started").touch()
         result = agent.work()
     (RUN / "finished").touch()
-    (RUN / "result.json").write_text(json.dumps(agent.finish(result)))
+    (RUN / "result").write_text(json.dumps(agent.finish(result)))
+    (RUN / "result").rename(RUN / "result.json")
     # Threads may still wait for programs of rxe-peer, and the ULP for a command that timed out.
     os._exit(0)
 

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from .account import Account
 from .job import Job, Result
-from .shell import wait_for
+from .shell import GuestError, wait_for
 
 TERMINAL = "/dev/hvc0"
+END_SECONDS = 10
 
 
 def _open_port(name: str) -> int:
@@ -36,6 +37,12 @@ def _relay(ports: dict[int, int]) -> None:
             data = data[os.write(ports[source], data) :]
 
 
+def _end_group(group: int) -> None:
+    """Kill what the command left running, which would keep a ULP's disk or mount busy."""
+    with suppress(ProcessLookupError, GuestError):
+        wait_for("its processes to end", lambda: os.killpg(group, signal.SIGKILL), END_SECONDS)
+
+
 def _wait(process: subprocess.Popen[bytes], ports: dict[int, int], seconds: float) -> Result:
     exited = os.pidfd_open(process.pid)
     deadline = time.monotonic() + seconds
@@ -43,9 +50,8 @@ def _wait(process: subprocess.Popen[bytes], ports: dict[int, int], seconds: floa
         ready = select.select([exited, *ports], [], [], 1)[0]
         _relay(ports)
         if exited in ready:
-            # What it left running would keep a ULP's disk or mount busy.
-            os.killpg(process.pid, signal.SIGKILL)
             status = process.wait()
+            _end_group(process.pid)
             return {"status": status if status >= 0 else 128 - status}
 
     # Show the blocked tasks and the busy processors on the console.

@@ -82,7 +82,7 @@ def _answer(caller: socket.socket, account: Account, own: Mapping[str, str]) -> 
 def serve(address: str, account: Account, own: Mapping[str, str]) -> None:
     """Run what the first guest asks for, until the host says that it has finished."""
     with socket.create_server((address, PORT)) as server:
-        while not (RUN / "stop").exists():
+        while not (RUN / "finished").exists():
             if select.select([server], [], [], POLL_SECONDS)[0]:
                 arguments = (server.accept()[0], account, own)
                 threading.Thread(target=_answer, args=arguments, daemon=True).start()
