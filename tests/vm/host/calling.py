@@ -17,7 +17,8 @@ def call(*argv, cwd=CHECKOUT):
 
 
 def run_script(script, *options, cwd):
-    return call(RXE_VM, "run", "--timeout=600", *options, "--", "bash", "-ec", script, cwd=cwd)
+    options = ("--timeout=600", "--cpus=1", *options)
+    return call(RXE_VM, "run", *options, "--", "bash", "-ec", script, cwd=cwd)
 
 
 def table(text):

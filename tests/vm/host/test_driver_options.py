@@ -3,6 +3,7 @@
 
 import re
 
+import pytest
 from calling import call
 
 
@@ -21,8 +22,15 @@ def test_demo_shows_the_paths_that_rw_c_takes():
     ]
 
 
-def test_caps_reach_both_devices_and_stock_rxe_stays_loadable():
+@pytest.fixture(scope="module")
+def output():
+    """force_mr is fixed when ib_core loads, so it needs a guest that the other suites lack."""
     script = """
+        cd /sys/kernel/rxe_caps/links/rxe0
+        echo max_fast_reg_page_list_len=0 > apply || cat last_error
+        cat active/max_fast_reg_page_list_len
+        cd /
+
         max_cqe() { ibv_devinfo -v -d "$1" | awk '$1 == "max_cqe:" { print $2 }'; }
         max_cqe "$RXE_DEV"
         max_cqe "$RXE_PEER_DEV"
@@ -34,20 +42,16 @@ def test_caps_reach_both_devices_and_stock_rxe_stays_loadable():
         rdma link add stock type rxe netdev "$RXE_NETDEV"
         max_cqe stock
     """
-    options = ["--profile=rxe", "--cap=max_cqe=4095", "--cap=max_sgl_rd=8"]
+    options = ["--cap=max_cqe=4095", "--cap=max_qp=99", "--append=ib_core.force_mr=1", "--cpus=1"]
     result = call("tools/rxe-vm", "run", *options, "--", "sh", "-ec", script)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.split() == ["4095", "4095", "32767"]
+    return result.stdout.splitlines()
 
 
-def test_an_empty_page_list_is_refused_when_the_core_must_register():
-    """force_mr is fixed when ib_core loads, so this needs a guest of its own."""
-    script = """
-        cd /sys/kernel/rxe_caps/links/rxe0
-        echo max_fast_reg_page_list_len=0 > apply || cat last_error
-        cat active/max_fast_reg_page_list_len
-    """
-    result = call("tools/rxe-vm", "run", "--append=ib_core.force_mr=1", "--", "sh", "-ec", script)
-    assert result.returncode == 0, result.stderr
-    assert "force_mr" in result.stdout
-    assert result.stdout.split()[-1] == "512"
+def test_an_empty_page_list_is_refused_when_the_core_must_register(output):
+    assert "force_mr" in output[0]
+    assert output[1] == "512"
+
+
+def test_caps_reach_both_devices_and_stock_rxe_stays_loadable(output):
+    assert output[2:] == ["4095", "4095", "32767"]

@@ -5,10 +5,11 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from calling import HANG, PANIC, RXE_VM, SETUP, TIMEOUT, WARNING, call
+from calling import HANG, INTERRUPTED, PANIC, RXE_VM, SETUP, TIMEOUT, WARNING, call
 
 from rxe_vm import CHECKOUT
 
@@ -33,7 +34,8 @@ def faulty_checkout():
 def misbehave(faulty_checkout, tmp_path):
     def run(script, *options):
         log = tmp_path / "console"
-        argv = ["run", "--no-links", f"--console-log={log}", *options, "--", "sh", "-ec", script]
+        argv = ["run", "--no-links", "--cpus=1", f"--console-log={log}", *options]
+        argv += ["--", "sh", "-ec", script]
         result = call(faulty_checkout / "tools/rxe-vm", *argv, cwd=tmp_path)
         assert log.exists(), result.stderr
         return result, log.read_text(errors="replace")
@@ -41,30 +43,15 @@ def misbehave(faulty_checkout, tmp_path):
     return run
 
 
-def test_command_gets_its_words_and_folders_and_returns_its_output_and_status(tmp_path):
-    here, other = tmp_path / "a b,'c", tmp_path / "other"
+WORD = "$(reboot) 'x' \"y\" *"
+
+
+@pytest.fixture(scope="module")
+def plain_run(tmp_path_factory):
+    """One boot for two tests. Returns the result, and the folder that it started in."""
+    here, other = tmp_path_factory.mktemp("plain") / "a b,'c", tmp_path_factory.mktemp("other")
     here.mkdir()
-    other.mkdir()
     (other / "input").write_text("from the host")
-    word = "$(reboot) 'x' \"y\" *"
-    script = """
-        cp "$2/input" output
-        echo "$1"; id -u; ulimit -l; nproc; seq 100000
-        echo complaint >/dev/stderr
-        sleep 1000 &
-        exit 7
-    """
-    options = ["--no-links", "--cpus=1", f"--share={other}"]
-    result = stock(*options, "--", "sh", "-c", script, "sh", word, other, cwd=here)
-
-    assert result.returncode == 7, result.stderr
-    numbers = [str(number) for number in range(1, 100001)]
-    assert result.stdout.splitlines() == [word, "0", "unlimited", "1", *numbers]
-    assert "complaint" in result.stderr.splitlines()
-    assert (here / "output").read_text() == "from the host"
-
-
-def test_traffic_between_the_devices_crosses_the_veth_pair():
     script = """
         ping_across() {
             rping -s -a "$1" -C 50 &
@@ -73,16 +60,35 @@ def test_traffic_between_the_devices_crosses_the_veth_pair():
             wait
             cat "/sys/class/net/$RXE_NETDEV/statistics/tx_packets"
         }
-        ping_across "$RXE_ADDR" "$RXE_PEER_ADDR"
-        ping_across "$RXE_ADDR6" "$RXE_PEER_ADDR6"
-        cat /sys/class/net/lo/statistics/tx_packets
-        cat "/sys/class/infiniband/$RXE_PEER_DEV/ports/1/gids/$RXE_PEER_GID_INDEX"
-        basename "$(readlink /sys/class/net/eth1/device/driver)"
-    """
-    result = stock("--e1000", "--timeout=120", "--", "sh", "-ec", script)
+        {
+            ping_across "$RXE_ADDR" "$RXE_PEER_ADDR"
+            ping_across "$RXE_ADDR6" "$RXE_PEER_ADDR6"
+            cat /sys/class/net/lo/statistics/tx_packets
+            cat "/sys/class/infiniband/$RXE_PEER_DEV/ports/1/gids/$RXE_PEER_GID_INDEX"
+            basename "$(readlink /sys/class/net/eth1/device/driver)"
+        } >network
 
-    assert result.returncode == 0, result.stderr
-    after_ipv4, after_ipv6, on_lo, gid, nic = result.stdout.splitlines()
+        cp "$2/input" output
+        echo "$1"; id -u; ulimit -l; nproc; seq 100000
+        echo complaint >/dev/stderr
+        sleep 1000 &
+        exit 7
+    """
+    options = ["--cpus=1", f"--share={other}", "--e1000", "--timeout=600"]
+    return stock(*options, "--", "sh", "-ec", script, "sh", WORD, other, cwd=here), here
+
+
+def test_command_gets_its_words_and_folders_and_returns_its_output_and_status(plain_run):
+    result, here = plain_run
+    assert result.returncode == 7, result.stderr
+    numbers = [str(number) for number in range(1, 100001)]
+    assert result.stdout.splitlines() == [WORD, "0", "unlimited", "1", *numbers]
+    assert "complaint" in result.stderr.splitlines()
+    assert (here / "output").read_text() == "from the host"
+
+
+def test_traffic_between_the_devices_crosses_the_veth_pair(plain_run):
+    after_ipv4, after_ipv6, on_lo, gid, nic = (plain_run[1] / "network").read_text().splitlines()
     assert int(after_ipv4) >= 200
     assert int(after_ipv6) - int(after_ipv4) >= 200
     assert on_lo == "0"
@@ -90,25 +96,21 @@ def test_traffic_between_the_devices_crosses_the_veth_pair():
     assert nic == "e1000"
 
 
-def test_warning_fails_a_command_that_succeeds(misbehave):
-    result, console = misbehave("modprobe misbehave fault=warn; echo finished")
-    assert result.returncode == WARNING, result.stderr
-    assert result.stdout == "finished\n"
-    assert "misbehave_init" in result.stderr
-    assert "Call Trace:" in console
-
-
-def test_declared_warning_is_tolerated(misbehave):
+def test_warning_fails_a_command_that_succeeds_unless_it_was_declared(misbehave):
     result, console = misbehave(
         """python3 -c '
 from rxe_vm.guest import kmsg, shell
 with kmsg.expect_warning("WARNING: .*misbehave_init"):
     shell.run("modprobe", "misbehave", "fault=warn")
-'""",
+'
+rmmod misbehave; modprobe misbehave fault=warn; echo finished""",
         "--kernel=newest",
     )
-    assert result.returncode == 0, result.stderr
-    assert "Call Trace:" in console
+    assert result.returncode == WARNING, result.stderr
+    assert result.stdout == "finished\n"
+    assert "misbehave_init" in result.stderr
+    assert console.count("Call Trace:") == 2
+    assert result.stderr.count("console: WARNING") == 1
 
 
 def test_debug_kernel_finds_bad_accesses_lock_cycles_and_leaks(misbehave):
@@ -127,6 +129,7 @@ def test_debug_kernel_finds_bad_accesses_lock_cycles_and_leaks(misbehave):
     assert "unreferenced object" in console
 
 
+@pytest.mark.soak
 def test_hung_task_ends_the_run(misbehave):
     result, console = misbehave(
         "echo 2 >/proc/sys/kernel/hung_task_timeout_secs; modprobe misbehave fault=hang"
@@ -136,10 +139,10 @@ def test_hung_task_ends_the_run(misbehave):
 
 
 def test_panic_ends_the_run_and_names_the_saved_console():
-    result = stock("--no-links", "--", "sh", "-c", "echo c >/proc/sysrq-trigger")
+    result = stock("--cpus=1", "--append=rdinit=/bin/busybox", "--", "true")
     assert result.returncode == PANIC, result.stderr
     saved = Path(result.stderr.rpartition("the console is in ")[2].strip())
-    assert "Kernel panic - not syncing: sysrq" in saved.read_text()
+    assert "Kernel panic - not syncing: Attempted to kill init" in saved.read_text()
 
 
 def test_timeout_ends_the_run_and_shows_blocked_tasks(misbehave):
@@ -155,19 +158,32 @@ def is_running(pid):
         return False
 
 
+def qemus_of(pid):
+    found = []
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        with suppress(OSError):
+            # Until then it is setpriv, which may not have asked for its death signal yet.
+            if Path(f"/proc/{child}/comm").read_text().startswith("ld-linux"):
+                found.append(child)
+    return found
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["SIGINT", "SIGKILL"])
 def test_qemu_does_not_outlive_rxe_vm(number, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    argv = [RXE_VM, "run", "--driver=stock", "--no-links", "--", "sh", "-c", "echo up; sleep 600"]
-    with subprocess.Popen(argv, cwd=CHECKOUT, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout.readline() == "up\n"
-        (qemu,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        assert is_running(qemu)
+    argv = [RXE_VM, "run", "--driver=stock", "--two-guests", "--", "sleep", "600"]
+    with subprocess.Popen(argv, cwd=CHECKOUT, stderr=subprocess.DEVNULL) as process:
+        while len(qemus := qemus_of(process.pid)) < 2:
+            assert process.poll() is None
+            time.sleep(0.1)
         process.send_signal(number)
-    deadline = time.monotonic() + 10
-    while is_running(qemu) and time.monotonic() < deadline:
+    if number == signal.SIGINT:
+        assert process.returncode == INTERRUPTED
+        assert not [path for path in tmp_path.iterdir() if path.is_dir()]
+    deadline = time.monotonic() + 60
+    while any(map(is_running, qemus)) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert not is_running(qemu)
+    assert not any(map(is_running, qemus))
 
 
 def test_build_follows_edits_reports_errors_and_leaves_the_checkout_alone(faulty_checkout):
