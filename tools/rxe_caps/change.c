@@ -73,19 +73,20 @@ static void check_names(const char *name, const char *netdev)
 		die("there is no netdev named %s; `ip link` lists them", quote(netdev));
 }
 
-static const char *add_cause(int err, const char *name)
+static const char *add_cause(int err, const char *name, const char *netdev)
 {
-	char *recorded = sysfs_read(RXE_SYSFS "/defaults", "last_error");
-	char *prefix = format("cannot add %s on ", name);
+	const char *recorded = sysfs_read(RXE_SYSFS "/defaults", "last_error") ?: "";
+	char *prefix = format("cannot add %s on %s: ", name, netdev);
+	const char *cause = strerror(-err);
 
-	/* What the core refuses, the module never hears of. */
-	if (err == -EPERM && access(RXE_SYSFS "/defaults/profile", W_OK))
+	if (!strncmp(recorded, prefix, strlen(prefix)))
+		cause = recorded + strlen(prefix);
+	/* What the core refuses, the module never hears of. Its own EPERM is for a VLAN. */
+	if (err == -EPERM && !strstr(cause, "VLAN"))
 		return NOT_ROOT;
 	if (err == -EINVAL && access("/sys/module/rdma_rxe", F_OK))
 		return "the module did not load: is rxe-caps installed for this kernel? See dmesg";
-	if (recorded && !strncmp(recorded, prefix, strlen(prefix)) && strstr(recorded, ": "))
-		return strstr(recorded, ": ") + 2;
-	return strerror(-err);
+	return cause;
 }
 
 static void take_back(const char *name)
@@ -117,7 +118,7 @@ static int run_add(const struct args *args)
 
 	err = netlink_add_link(name, netdev);
 	if (err)
-		die("cannot add %s on %s: %s", name, netdev, add_cause(err, name));
+		die("cannot add %s on %s: %s", name, netdev, add_cause(err, name, netdev));
 
 	/* The defaults are everybody's, so the caps go on the new link, with a commit. */
 	link = link_find(name);

@@ -8,17 +8,20 @@
 #define LINK_PREFIX	"link:"
 #define VALUE_WIDTH	18
 
-static struct rxe_caps caps_of(const char *name)
+static struct rxe_caps caps_of(const char *name, bool *live)
 {
 	struct suggestion suggestion = { .typed = name };
+	struct link *link = builtin_find(name) ? NULL : link_find(name);
 
 	if (!strncmp(name, LINK_PREFIX, strlen(LINK_PREFIX)))
-		return link_settings(link_named(name + strlen(LINK_PREFIX))).caps;
-	if (!builtin_find(name) && link_find(name))
-		return link_settings(link_find(name)).caps;
+		link = link_named(name + strlen(LINK_PREFIX));
+	if (link) {
+		*live = true;
+		return link_settings(link).caps;
+	}
 
 	if (!builtin_find(name) && !profile_is_file(name)) {
-		for (struct link *link = link_list(); link->name; link++)
+		for (link = link_list(); link->name; link++)
 			suggestion_offer(&suggestion, link->name);
 		builtin_missing(&suggestion, "profile, link or file");
 	}
@@ -27,7 +30,8 @@ static struct rxe_caps caps_of(const char *name)
 
 static int run_diff(const struct args *args)
 {
-	struct rxe_caps a = caps_of(args->words[0]), b = caps_of(args->words[1]);
+	bool live = false;
+	struct rxe_caps a = caps_of(args->words[0], &live), b = caps_of(args->words[1], &live);
 	int width = most(strlen(args->words[0]), VALUE_WIDTH);
 	json_object *result = json_new(), *rows, *row;
 
@@ -37,7 +41,9 @@ static int run_diff(const struct args *args)
 	json_add_text(result, "b", args->words[1]);
 	rows = json_add(result, "differences", json_new_array());
 	for_each_cap(cap) {
-		if (a.value[cap] == b.value[cap])
+		/* A link cannot tell an "auto" from its number. */
+		if (a.value[cap] == b.value[cap] ||
+		    (live && link_would_have(a).value[cap] == link_would_have(b).value[cap]))
 			continue;
 		row = json_add(rows, NULL, json_new());
 		json_add_text(row, "cap", cap_table[cap].name);

@@ -135,24 +135,26 @@ struct rxe_caps link_caps(const struct link *link, const char *which)
 	return caps;
 }
 
+struct rxe_caps link_would_have(struct rxe_caps caps)
+{
+	if (!caps.max_res_rd_atom)
+		caps.max_res_rd_atom = least(caps.max_qp * caps.max_qp_rd_atom, RXE_CAP_INT_MAX);
+	if (!caps.num_comp_vectors)
+		caps.num_comp_vectors = sysconf(_SC_NPROCESSORS_CONF);
+	rxe_caps_exclude(&caps);
+	return caps;
+}
+
 struct settings link_settings(const struct link *link)
 {
 	struct settings settings = settings_of(builtin_named(link_read(link, "profile")));
 	struct rxe_caps active = link_caps(link, "active");
-	__u64 reads = least(active.max_qp * active.max_qp_rd_atom, RXE_CAP_INT_MAX);
-	__u64 cpus = sysconf(_SC_NPROCESSORS_CONF);
-
-	if (!settings.caps.max_res_rd_atom && active.max_res_rd_atom == reads)
-		active.max_res_rd_atom = 0;
-	if (!settings.caps.num_comp_vectors && active.num_comp_vectors == cpus)
-		active.num_comp_vectors = 0;
 
 	for_each_cap(cap) {
 		struct rxe_caps trial = active;
 
 		trial.value[cap] = settings.caps.value[cap];
-		rxe_caps_exclude(&trial);
-		if (trial.value[cap] != active.value[cap])
+		if (link_would_have(trial).value[cap] != active.value[cap])
 			settings.caps.value[cap] = active.value[cap];
 	}
 	return settings;

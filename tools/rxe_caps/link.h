@@ -31,6 +31,8 @@ int link_write(const struct link *link, const char *file, const char *text);
 
 /* @which is "active" or "staged". An "auto" reads as its number. */
 struct rxe_caps link_caps(const struct link *link, const char *which);
+/* The active caps of a link on this machine that is given @caps. */
+struct rxe_caps link_would_have(struct rxe_caps caps);
 /* The link's profile, with the fewest changes that give its active caps. */
 struct settings link_settings(const struct link *link);
 /* Dies if the device is being replaced. */
