@@ -24,7 +24,7 @@ copy = tar -c --mode=u=rwX,go=rX $(1) | \
 
 .PHONY: all module tools install install-module install-tools install-source
 .PHONY: uninstall uninstall-module uninstall-tools clean headers deb arm64
-.PHONY: deps demo test soak bench lint
+.PHONY: deps demo test soak bench coverage lint
 
 all: module tools
 
@@ -100,6 +100,9 @@ soak: deps
 
 bench: deps
 	@tools/rxe-vm run --no-links --timeout 3600 -- python3 tools/bench.py $(BENCH)
+
+coverage: deps
+	@tools/coverage
 
 lint: deps
 	@tools/lint

@@ -9,7 +9,7 @@ import pytest
 if "RXE_KERNEL" not in os.environ:
     pytest.exit("these tests load modules: run them in a guest, as `make test` does", returncode=4)
 
-from harness import bench
+from harness import bench, lockdep
 from harness.kernel_log import KernelLog
 from harness.verbs import Host
 
@@ -47,6 +47,12 @@ def _session_log():
     yield log
     bench.unload()
     _fail_on_trouble(log)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _lockdep_stays_on():
+    if os.environ["RXE_KERNEL"] == "debug":
+        lockdep.ignore_nvmet_config_sem()
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,10 @@
 """Integrity MRs. The expected tuples are computed here, from T10's definitions."""
 
 import errno
-import struct
-from functools import cache
 
 import pytest
 from harness.caps import fails_with, pins, refused_by
+from harness.t10 import TUPLE, crc_t10dif, ip_checksum
 from harness.verbs import connect, pattern, refused
 from pyverbs import enums as e
 
@@ -17,20 +16,6 @@ CRC, CHECKSUM = 0, 1
 BAD_GUARD, BAD_REF, BAD_APP = 0, 1, 2
 INTEGRITY_HANDOVER = 1 << 1
 BLOCKS = 5
-TUPLE = struct.Struct("!HHI")
-
-
-@cache
-def crc_t10dif(data, crc=0):
-    for byte in data:
-        crc ^= byte << 8
-        for _ in range(8):
-            crc = (crc << 1 ^ (0x8BB7 if crc & 0x8000 else 0)) & 0xFFFF
-    return crc
-
-
-def ip_checksum(data, seed=0):
-    return ~((sum(struct.unpack(f"!{len(data) // 2}H", data)) + seed) % 0xFFFF) & 0xFFFF
 
 
 def test_the_guards_here_give_the_published_check_values():

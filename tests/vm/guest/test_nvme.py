@@ -6,7 +6,7 @@ import json
 
 import pytest
 from harness import bench
-from harness.caps import fails_with, latest, links_with
+from harness.caps import fails_with, latest, links_with, require_no_violation
 from harness.link import Link
 
 from rxe_vm.guest import nvme
@@ -89,10 +89,6 @@ def at_both_ends(**caps):
     return links
 
 
-def is_clean(link):
-    return set(link.counters("violations", "remote_violations").values()) == {0}
-
-
 @pytest.mark.parametrize("profile", PROFILES)
 def test_each_profile_carries_verified_io_with_no_violation(profile):
     links = at_both_ends(profile=profile)
@@ -100,8 +96,7 @@ def test_each_profile_carries_verified_io_with_no_violation(profile):
         # Enough small commands to fill a queue, and some of the largest that the target takes.
         sizes = "--bssplit=4k/50:8k/25:16k/20:128k/4:1m/1"
         fio(disk, "--rw=randwrite", sizes, "--size=4m", "--ioengine=libaio", "--iodepth=128")
-    for link in links:
-        assert is_clean(link), link.read("violation_log")
+    require_no_violation(*links)
 
 
 @pytest.mark.soak
@@ -113,8 +108,7 @@ def test_each_profile_carries_full_queues_with_no_violation(profile, size):
         total = "16m" if size == "4k" or profile == "minimal" else "128m"
         depth = ["--ioengine=libaio", "--iodepth=128", "--iodepth_batch=128"]
         fio(disk, "--rw=randwrite", f"--bs={size}", f"--size={total}", *depth)
-    for link in links:
-        assert is_clean(link), link.read("violation_log")
+    require_no_violation(*links)
 
 
 @pytest.mark.soak

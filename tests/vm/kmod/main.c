@@ -36,6 +36,7 @@ static int run_verb(const struct field *call)
 {
 	const struct verb *verb = find_verb(control_verbs, call) ?:
 				  find_verb(datapath_verbs, call) ?:
+				  find_verb(lockdep_verbs, call) ?:
 				  find_verb(memory_verbs, call) ?:
 				  find_verb(pair_verbs, call) ?: find_verb(rw_verbs, call);
 	bool irqs_off = arg(call, "irqs_off");

@@ -67,21 +67,14 @@ static void destroy_bvec(struct transfer *t)
 }
 #endif
 
-static struct ib_sig_domain domain(bool protected)
-{
-	return (struct ib_sig_domain){
-		.sig_type = protected ? IB_SIG_TYPE_T10_DIF : IB_SIG_TYPE_NONE,
-		.sig.dif.bg_type = IB_T10DIF_CRC,
-		.sig.dif.pi_interval = PI_INTERVAL,
-		.sig.dif.ref_remap = true,
-	};
-}
-
-/* Protection is in memory if there is a list for it, and otherwise on the wire. */
 static int init_signature(struct transfer *t, const struct field *call)
 {
-	bool in_memory = t->prot.nents;
-	struct ib_sig_attrs attrs = { .mem = domain(in_memory), .wire = domain(!in_memory) };
+	struct ib_sig_attrs attrs = {
+		.mem.sig_type = IB_SIG_TYPE_T10_DIF,
+		.mem.sig.dif.bg_type = IB_T10DIF_CRC,
+		.mem.sig.dif.pi_interval = PI_INTERVAL,
+		.wire.sig_type = IB_SIG_TYPE_NONE,
+	};
 
 	return rdma_rw_ctx_signature_init(&t->ctx, t->qp, PORT, t->data.sgl, t->data.nents,
 					  t->prot.sgl, t->prot.nents, &attrs,

@@ -99,6 +99,13 @@ def latest(link, log="violation_log"):
     return link.read(log).rpartition("\n")[2]
 
 
+def require_no_violation(*links):
+    """Since their last commit."""
+    for link in links:
+        counts = link.counters("violations", "remote_violations")
+        assert set(counts.values()) == {0}, link.read("violation_log")
+
+
 @contextmanager
 def recorded(link, cap, counter="violations"):
     """Require the block to count once in that counter alone, and to log a line about the cap."""

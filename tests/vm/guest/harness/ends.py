@@ -6,21 +6,11 @@
 
 import os
 
-from rxe_vm.guest import network
-
 from . import bench, net
-from .link import Link, Settings
+from .link import Settings
 
+_ENDS = (bench.NEAR, bench.FAR)
 _applied = {}
-
-
-class End(Link):
-    def gid_index(self, addr=None):
-        """An iWARP port has one GID, whatever its addresses."""
-        return 0 if "RNIC" in (self.device / "node_type").read_text() else super().gid_index(addr)
-
-
-_ENDS = [End(end.device, end.netdev, end.addr, end.addr6) for end in (network.NEAR, network.FAR)]
 
 
 def _state():

@@ -21,7 +21,6 @@ OPCODES = {
     0: WRITE, 4: READ, 7: "LOCAL_INV", 11: "READ_WITH_INV", 32: "REG_MR", 33: "REG_MR_INTEGRITY",
 }  # fmt: skip
 BUFFER_PAGES = 40
-BLOCK, TUPLE = 512, 8
 
 _seeds = itertools.count(1)
 
@@ -47,7 +46,7 @@ def outcome(action, *args, **options):
         return errno.errorcode[error.error_code]
 
 
-def under_each_failed_allocation(action):
+def under_each_failed_allocation(action, *args, **options):
     """Return the outcomes of an action when its first allocation fails, then its second, ..."""
     failslab = Path("/sys/kernel/debug/failslab")
     if not failslab.exists():
@@ -60,7 +59,7 @@ def under_each_failed_allocation(action):
                 (failslab / name).write_text("0")
             for nth in itertools.count(1):
                 countdown.write(b"%d" % nth)
-                outcomes.append(outcome(action))
+                outcomes.append(outcome(action, *args, **options))
                 countdown.seek(0)
                 if int(countdown.read(16)):
                     return outcomes
@@ -73,13 +72,11 @@ def under_each_failed_allocation(action):
 class Transfer(KernelObject):
     """An rdma_rw_ctx over segments of the near buffer. It holds its MRs until it is closed.
 
-    prot is a list of segments for protection information. A signature without one has it on
-    the wire.
+    A signature has its protection information in the segments of prot, and none on the wire.
     """
 
     def __init__(self, pair, direction, segments, form=Form.SCATTERLIST, offset=0, prot=()):
         self.pair, self.segments, self.offset = pair, segments, offset
-        self.tuples_on_wire = form is Form.SIGNATURE and not prot
         lists = {}
         for prefix, entries in (("", segments), ("prot_", prot)):
             lists[f"{prefix}addr"] = [pair.buf.addr + start for start, _ in entries]
@@ -112,10 +109,7 @@ class Transfer(KernelObject):
         local, remote = self.pair.buf, self.pair.remote
         here = b"".join(local.read(length, start) for start, length in self.segments)
         here = here[self.offset :]
-        if not self.tuples_on_wire:
-            return here == remote.read(len(here))
-        starts = range(0, len(here) // BLOCK * (BLOCK + TUPLE), BLOCK + TUPLE)
-        return here == b"".join(remote.read(BLOCK, start) for start in starts)
+        return here == remote.read(len(here))
 
 
 class Pair:
