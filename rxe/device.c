@@ -23,6 +23,7 @@
 #include "srq.h"
 
 #define RXE_USER_ABI	2
+#define POLL_PATIENCE	(2 * HZ)
 
 static void rxe_dealloc_driver(struct ib_device *ibdev)
 {
@@ -186,25 +187,53 @@ int rxe_device_register(struct rxe_dev *dev, const char *name)
 	return err;
 }
 
-/*
- * For a registered device whose netdev is going away. Failing its connections
- * now spares the ULPs from saying goodbye to peers that cannot hear them.
- */
-void rxe_device_unplug(struct rxe_dev *dev)
+static void visit_qps(struct rxe_dev *dev, void (*visit)(struct rxe_qp *qp, unsigned long deadline))
 {
+	unsigned long deadline = jiffies + POLL_PATIENCE, qpn;
 	struct rxe_qp *qp;
-	unsigned long qpn;
 
-	WRITE_ONCE(dev->unplugged, true);
 	xa_for_each_start(&dev->qps, qpn, qp, RXE_FIRST_QPN) {
 		qp = rxe_qp_get(dev, qpn);
 		if (qp) {
-			rxe_engine_lock(qp);
-			rxe_qp_abort(qp);
-			rxe_engine_unlock(qp);
+			visit(qp, deadline);
 			rxe_qp_put(qp);
 		}
 	}
+}
+
+static void abort_qp(struct rxe_qp *qp, unsigned long deadline)
+{
+	rxe_engine_lock(qp);
+	rxe_qp_abort(qp);
+	rxe_engine_unlock(qp);
+}
+
+static bool has_entries(struct rxe_cq *cq)
+{
+	guard(spinlock_irqsave)(&cq->lock);
+	return rxe_ring_filled(&cq->ring);
+}
+
+static void await_poll(struct rxe_qp *qp, unsigned long deadline)
+{
+	while (!qp->user && has_entries(to_rxe_cq(qp->ib->recv_cq)) &&
+	       time_before(jiffies, deadline))
+		schedule_timeout_uninterruptible(1);
+}
+
+/*
+ * For a registered device whose netdev is going away. Failing its connections
+ * now spares the ULPs from saying goodbye to peers that cannot hear them. They
+ * must see that before the removal: from then on the NVMe host ignores errors,
+ * and would hold the netdev until its commands time out.
+ */
+void rxe_device_unplug(struct rxe_dev *dev)
+{
+	WRITE_ONCE(dev->unplugged, true);
+	visit_qps(dev, abort_qp);
+	visit_qps(dev, await_poll);
+	/* For the handlers of what a softirq has just polled. */
+	synchronize_rcu();
 }
 
 /* Whether anyone but the MAD layer has a QP, and if so who. */

@@ -7,9 +7,9 @@ import time
 
 import pytest
 from harness import bench
-from harness.kernel_verbs import KernelHost
+from harness.kernel_verbs import Context, KernelHost
 from harness.link import ROOT
-from harness.verbs import exchange, pair
+from harness.verbs import connect, exchange, pair
 from pyverbs import enums as e
 
 from rxe_vm.guest import nvme
@@ -63,6 +63,16 @@ def test_removal_does_not_wait_for_consumers(links, channel, open_host, cleanup,
         assert time.monotonic() - start < SECONDS
     assert [link for link in links if link.exists()] == left
     assert [link for link in links if link.path.is_symlink()] == left
+
+
+def test_a_consumer_sees_its_flush_before_a_lost_netdev_removes_the_device(hosts):
+    """Moderation holds the event back for longer than the removal would take to begin."""
+    near, far = hosts(max_cq_moderation_count=2, max_cq_moderation_period=65_000)
+    cq = near.cq(context=Context.SOFTIRQ)
+    cq.moderate(2, 65_000)
+    connect(near.endpoint(rcq=cq), far.endpoint())[0].post_recv()
+    delete_netdev()
+    assert [wc.status for wc in cq.poll()[1]] == [e.IBV_WC_WR_FLUSH_ERR]
 
 
 def test_the_module_unloads_while_its_packets_wait_in_a_queue(links, open_host, cleanup):
