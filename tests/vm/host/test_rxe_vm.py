@@ -113,6 +113,7 @@ rmmod misbehave; modprobe misbehave fault=warn; echo finished""",
     assert result.stderr.count("console: WARNING") == 1
 
 
+@pytest.mark.soak
 def test_debug_kernel_finds_bad_accesses_lock_cycles_and_leaks(misbehave):
     result, console = misbehave(
         """for fault in lock-order use-after-free leak; do
