@@ -8,7 +8,17 @@
 #include "packet.h"
 #include "port.h"
 
-#define RXE_GIDS	1024
+#define RXE_MAX_GIDS	1024
+
+static unsigned int gids = RXE_MAX_GIDS;
+
+static int set_gids(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 2, RXE_MAX_GIDS);
+}
+
+module_param_call(gids, set_gids, param_get_uint, &gids, 0444);
+MODULE_PARM_DESC(gids, "Entries in a RoCE port's GID table, from 2 to 1024");
 
 static bool netdev_works(const struct net_device *ndev)
 {
@@ -36,7 +46,7 @@ static int rxe_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr
 		.port_cap_flags = READ_ONCE(dev->port_flags),
 		.bad_pkey_cntr = atomic_read(&dev->bad_pkeys),
 		.qkey_viol_cntr = atomic_read(&dev->bad_qkeys),
-		.gid_tbl_len = RXE_GIDS,
+		.gid_tbl_len = gids,
 		.pkey_tbl_len = 1,
 		.max_vl_num = 1,
 	};
@@ -81,7 +91,7 @@ static int rxe_port_immutable(struct ib_device *ibdev, u32 port, struct ib_port_
 
 	*fixed = (struct ib_port_immutable){
 		.core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
-		.gid_tbl_len = RXE_GIDS,
+		.gid_tbl_len = gids,
 		.pkey_tbl_len = 1,
 		.max_mad_size = IB_MGMT_MAD_SIZE,
 	};

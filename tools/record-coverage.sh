@@ -24,7 +24,8 @@ find /sys/class/infiniband -mindepth 1 -printf '%f\n' | xargs -r -n 1 rdma link 
 
 cd "/lib/modules/$(uname -r)/gcov/drivers/infiniband/core" || exit
 for name in rw cq; do
-	find /sys/kernel/debug/gcov -name $name.gcda -exec cat {} + >$name.gcda
+	counts=$(find /sys/kernel/debug/gcov -name $name.gcda)
+	cat "$counts" >$name.gcda
 done
 gcov --json-format --stdout rw.gcda cq.gcda >/tmp/gcov.json
 cp /tmp/gcov.json "$folder"

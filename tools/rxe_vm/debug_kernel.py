@@ -6,6 +6,9 @@ from pathlib import Path
 from . import DATA, cache, kernel_source, rootfs, sandbox
 from .progress import step
 
+# For rxe-vm. Under the checkers, a full GID table's sysfs files make each commit take seconds.
+RUN_OPTIONS = ("--memory=4G", "--append=rdma_rxe.gids=32")
+
 
 def options() -> list[str]:
     lines = (DATA / "debug.config").read_text().splitlines()
@@ -25,7 +28,7 @@ def build() -> Path:
             write={"/mnt/out": folder},
         )
         step(
-            f"building the debug kernel from Linux {version} (once, about 30 CPU minutes)", command
+            f"building the debug kernel from Linux {version} (once, up to a CPU hour)", command
         )
 
     return cache.entry("debug-kernel", [version, options()], compile_into)

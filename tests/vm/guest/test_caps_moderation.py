@@ -102,14 +102,11 @@ class TestAdaptive:
     @pins("use_cq_dim")
     def test_the_core_moderates_a_busy_cq_by_itself(self, kernel, peer, dim):
         a = writer(kernel, peer, kernel.cq(context=Context.SOFTIRQ))
-        a.spare = kernel.new_mr()
+        a.move_to(e.IBV_QPS_ERR)
 
         def burst():
-            # The core takes a sample every 64 polls, and acts when samples differ.
-            for size in [1] * 70 + [8] * 70:
-                complete(a, size)
-                poll(a.scq, size)
-            return moderated_cqs(kernel.link)
+            kernel.speed_up(a.qp)
+            return bool(moderated_cqs(kernel.link))
 
         if dim == "on":
             wait_for("the core to moderate", burst, 200)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each decision in the core's cq.c, reached through caps."""
 
-import itertools
 import json
 import os
 
@@ -45,7 +44,7 @@ def test_each_context_polls_in_its_own_place_and_batches(hosts, context):
     assert [wc.wr_id for wc in completions] == list(range(40))
     assert {wc.softirq for wc in completions} == {context is Context.SOFTIRQ}
     batch = 8 if context is Context.DIRECT else 16
-    assert any(f"requested {batch}," in line for line in polls), polls
+    assert any(f"requested {batch}," in line for line in polls()), polls()
 
 
 @contexts(POLLED)
@@ -56,7 +55,7 @@ def test_an_entry_that_misses_the_last_poll_is_polled_for_again(hosts, context):
     with trace.events("rdma_core/cq_reschedule") as again:
         near.channel.send("post_relay", qp=pair.qp.handle)
         assert [wc.status for wc in poll(pair.cq, 2)] == [e.IBV_WC_WR_FLUSH_ERR] * 2
-    assert bool(again) == (context is Context.SOFTIRQ)
+    assert bool(again()) == (context is Context.SOFTIRQ)
 
 
 def test_an_unknown_context_is_refused_and_keeps_no_cq(hosts):
@@ -66,23 +65,13 @@ def test_an_unknown_context_is_refused_and_keeps_no_cq(hosts):
     assert cq_count(near) == before
 
 
-@contexts([Context.SOFTIRQ, Context.WORKQUEUE])
+@contexts(POLLED)
 def test_dim_moderates_a_busy_cq(hosts, context):
     near, far = hosts(**DIM)
-    pair = Pair(near, far, near.cq(context=context))
-    # A flush completes a whole chain at once.
+    pair = Pair(near, far, near.cq(context=context), depth=63)
     pair.fail()
-    sizes = itertools.cycle((1, 4))
-
-    def moderated():
-        # The core takes a sample every 64 polls, and acts when samples differ.
-        size = next(sizes)
-        with trace.events("rdma_core/cq_modify") as changes:
-            for _ in range(65):
-                write_nothing(pair, size)
-        return bool(changes)
-
-    wait_for("the core to moderate", moderated, 120)
+    with trace.events("rdma_core/cq_modify") as changes:
+        wait_for("the core to moderate", lambda: near.speed_up(pair.qp) or bool(changes()), 120)
 
 
 def test_a_cq_survives_only_the_failure_to_allocate_its_dim(hosts):

@@ -170,15 +170,18 @@ def test_defaults_shape_the_next_link_and_no_other(links, cleanup):
     assert (far.staged("max_sge_rd"), far.staged("max_cqe")) == (32, 32767)
 
 
-def test_module_parameters_set_the_defaults(no_module):
-    run("modprobe", "rdma_rxe", "caps=max_cqe=4095,max_sgl_rd=8", "profile=mlx5")
+def test_module_parameters_set_the_defaults(no_module, cleanup):
+    cleanup.callback(bench.unload)
+    run("modprobe", "rdma_rxe", "caps=max_cqe=4095,max_sgl_rd=8", "profile=mlx5", "gids=7")
     link = bench.NEAR.add()
+    assert len(list((link.port / "gids").iterdir())) == 7
     assert link.read("profile") == "mlx5"
     assert [link.active(cap) for cap in ("max_cqe", "max_sgl_rd", "max_qp_wr")] == [4095, 8, 8192]
 
 
 @pytest.mark.parametrize(
-    ("parameter", "cause"), [("profile=mlx9", "mlx9"), ("caps=max_qp=9,max_sge_rd=0", "max_sge_rd")]
+    ("parameter", "cause"),
+    [("profile=mlx9", "mlx9"), ("caps=max_qp=9,max_sge_rd=0", "max_sge_rd"), ("gids=1", "gids")],
 )
 def test_a_bad_parameter_fails_the_load_and_says_why(no_module, kernel_log, parameter, cause):
     with pytest.raises(GuestError):

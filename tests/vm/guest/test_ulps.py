@@ -26,7 +26,7 @@ def test_data_is_verified_with_no_violation_and_gaps_are_used_if_offered(profile
         for size in (128 * 1024, 512):
             storage.write_and_verify(file, size=size, count=WRITES)
     require_no_violation(server, client)
-    kinds = {re.search(r"type=(\w+)", line)[1] for line in allocations}
+    kinds = {re.search(r"type=(\w+)", line)[1] for line in allocations()}
     assert kinds - {"MEM_REG"} == ({"SG_GAPS"} if profile == "mlx5" else set())
     assert server.counter("wr_read") >= WRITES
     assert bool(server.counter("wr_read_inv")) == (server.active("transport") == "iwarp")

@@ -6,6 +6,7 @@
 #include "verbs.h"
 
 #define PATIENCE_MS	30000
+#define PATIENCE	msecs_to_jiffies(PATIENCE_MS)
 #define READ_DEPTH	8
 
 #define FAILURES	(BIT(RDMA_CM_EVENT_ADDR_ERROR) | BIT(RDMA_CM_EVENT_ROUTE_ERROR) | \
@@ -33,7 +34,7 @@ static int note_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 static int await(struct end *end, enum rdma_cm_event_type event)
 {
 	if (!wait_event_timeout(event_wait, READ_ONCE(end->events) & (BIT(event) | FAILURES),
-				msecs_to_jiffies(PATIENCE_MS)))
+				PATIENCE))
 		return -ETIMEDOUT;
 	return test_bit(event, &end->events) ? 0 : -ECONNREFUSED;
 }
@@ -195,7 +196,35 @@ static int post_relay(const struct field *call)
 	return qp ? post_empty_write(qp, &cqe) : -EBADF;
 }
 
+static DECLARE_COMPLETION(burst_entry);
+
+static void count_entry(struct ib_cq *cq, struct ib_wc *wc)
+{
+	complete(&burst_entry);
+}
+
+/* Posts bursts faster than a test could, each once the last has been polled. */
+static int post_bursts(const struct field *call)
+{
+	struct ib_qp *qp = object_find(KIND_QP, arg(call, "qp"));
+	unsigned int size = arg(call, "size");
+	static struct ib_cqe cqe = { count_entry };
+	int err = qp ? 0 : -EBADF;
+
+	reinit_completion(&burst_entry);
+	for (unsigned int left = arg(call, "count"); left && !err; left--) {
+		for (unsigned int i = 0; i < size && !err; i++)
+			err = post_empty_write(qp, &cqe);
+		for (unsigned int i = 0; i < size && !err; i++)
+			if (!wait_for_completion_timeout(&burst_entry, PATIENCE))
+				err = -ETIMEDOUT;
+		fsleep(arg(call, "pause_us"));
+	}
+	return err;
+}
+
 const struct verb pair_verbs[] = {
+	{ "post_bursts", post_bursts },
 	{ "connect_pair", connect_pair },
 	{ "post_relay", post_relay },
 	{}

@@ -24,9 +24,9 @@ def run(*argv: str, stdin: str = "") -> str:
 
 
 def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 30) -> T:
-    """Return the first result of probe that is neither None nor False."""
+    """Return the first result of probe that is not None, False or an empty list."""
     deadline = time.monotonic() + seconds
-    while (result := probe()) is None or result is False:
+    while (result := probe()) is None or result is False or result == []:
         if time.monotonic() > deadline:
             raise GuestError(f"waited {seconds:g} s for {what}")
         time.sleep(0.02)

@@ -184,6 +184,14 @@ class KernelHost:
             self.channel.send(f"stage_{kind}", **request)
         self.atomic(f"post_{kind}", **queue)
 
+    def speed_up(self, qp):
+        """Have a QP in the error state flush slowly, and then fast. That is what moves DIM.
+
+        It takes a sample every 64 polls, in whole completions a millisecond.
+        """
+        self.channel.send("post_bursts", qp=qp.handle, count=130, size=1, pause_us=2000)
+        self.channel.send("post_bursts", qp=qp.handle, count=130, size=16)
+
     def attributes(self):
         return self.channel.call("query_device", device=self.guid)
 

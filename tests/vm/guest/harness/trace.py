@@ -7,14 +7,17 @@ from pathlib import Path
 TRACING = Path("/sys/kernel/tracing")
 
 
+def _lines():
+    return [line for line in (TRACING / "trace").read_text().splitlines() if line[0] != "#"]
+
+
 @contextmanager
 def events(name):
-    """Yield a list that, once the block has ended, holds the lines of an event: GROUP/EVENT."""
-    lines, switch = [], TRACING / "events" / name / "enable"
+    """Record GROUP/EVENT during the block. Yield a function that returns the lines so far."""
+    switch = TRACING / "events" / name / "enable"
     (TRACING / "trace").write_text("")
     switch.write_text("1")
     try:
-        yield lines
+        yield _lines
     finally:
         switch.write_text("0")
-    lines += [line for line in (TRACING / "trace").read_text().splitlines() if line[0] != "#"]

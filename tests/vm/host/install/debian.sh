@@ -3,7 +3,7 @@
 # Makes the guest's root an ordinary Debian, with a kernel and its headers.
 
 install_kernel() {
-	apt-get install --yes "$@" linux-image-amd64 linux-headers-amd64
+	apt-get install --yes --target-release="$1" linux-image-amd64 linux-headers-amd64
 	# Under emulation, depmod would take minutes over drivers that no guest needs.
 	for tree in /usr/lib/modules/*/kernel; do
 		rm -rf "$tree/sound" "$tree/net/netfilter" "$tree/fs"
@@ -17,4 +17,4 @@ mkdir -p /usr/src
 # rxe-vm boots with an initramfs of its own.
 dpkg-divert --local --no-rename --add /etc/kernel/postinst.d/initramfs-tools
 apt-get update --error-on=any
-install_kernel
+install_kernel trixie

@@ -10,4 +10,4 @@ make -C source deb
 lintian --allow-root --fail-on error,warning source/build/deb/*.changes
 apt-get install --yes ./source/build/deb/*.deb
 rm -r source
-install_kernel --target-release=trixie-backports
+install_kernel trixie-backports

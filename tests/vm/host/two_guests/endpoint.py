@@ -67,6 +67,6 @@ class Endpoint:
 
     def complete(self):
         """Wait for a successful completion, and return its length."""
-        (completion,) = wait_for("a completion", lambda: self.cq.poll()[1] or None)
+        (completion,) = wait_for("a completion", lambda: self.cq.poll()[1])
         assert completion.status == enums.IBV_WC_SUCCESS, completion
         return completion.byte_len
