@@ -12,7 +12,7 @@ from .errors import Failure, Status
 from .guest.job import Result
 from .progress import say, tail
 
-BOOT_SECONDS = 300
+BOOT_SECONDS = 600
 # How long a guest in trouble gets to finish printing its stack traces.
 GRACE_SECONDS = 5
 # The agent times the command. This is for a guest too stuck to.
