@@ -31,22 +31,29 @@ def folder(tmp_path_factory):
     return shutil.copytree(SCRIPTS, folder, dirs_exist_ok=True)
 
 
-def boot(folder, setup, kernel, *removal):
+def boot(folder, setup, kernel, *command):
     options = ["--driver=stock", "--no-links", f"--kernel={kernel}", "--timeout=1800"]
     options += [f"--setup={setup}", "--setup-input=source", "--setup-input=debian.sh"]
-    result = call(RXE_VM, "run", *options, "--", "sh", "-eu", "use.sh", *removal, cwd=folder)
+    result = call(RXE_VM, "run", *options, "--", "sh", "-eu", *command, cwd=folder)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout.splitlines()
 
 
+def installed_kernels(folder, setup):
+    """They may be newer than those in rxe-vm's cache."""
+    return boot(folder, setup, "stable", "-c", "mount --bind / /mnt; ls -v /mnt/usr/lib/modules")
+
+
 def test_packages_serve_the_kernel_and_its_upgrade_and_give_way_to_stock_rxe(folder):
     ours = ["updates/dkms/rdma_rxe.ko.xz", "/usr/bin/rxe-caps", *MAIN_JOB]
-    assert boot(folder, "from-packages.sh", "stable") == ours
+    old, new = installed_kernels(folder, "from-packages.sh")
+    assert boot(folder, "from-packages.sh", old, "use.sh") == ours
     removal = ["dpkg", "--purge", "rxe-caps-dkms", "rxe-caps-tools"]
-    assert boot(folder, "from-packages.sh", "newest", *removal) == ours + STOCK_IS_BACK
+    assert boot(folder, "from-packages.sh", new, "use.sh", *removal) == ours + STOCK_IS_BACK
 
 
 def test_make_install_outlives_its_clone_and_make_uninstall_undoes_it(folder):
     ours = ["updates/rdma_rxe.ko", "/opt/rxe/bin/rxe-caps", *MAIN_JOB]
     removal = ["make", "-C", "source", "uninstall", "PREFIX=/opt/rxe"]
-    assert boot(folder, "from-git.sh", "stable", *removal) == ours + STOCK_IS_BACK
+    (kernel,) = installed_kernels(folder, "from-git.sh")
+    assert boot(folder, "from-git.sh", kernel, "use.sh", *removal) == ours + STOCK_IS_BACK

@@ -24,9 +24,10 @@ from rxe_vm.guest import devices, network, nvme
 for end in (network.NEAR, network.FAR):
     devices.gid_index(end.device, end.addr)
 with nvme.across_pair() as disk:
+    before = devices.counters("rxe0", "wr_read", "wr_read_sges", "wr_reg_mr")
     nvme.write_and_verify(disk, size=128 * 1024, count=20)
-counts = devices.counters("rxe0", "wr_read", "wr_read_sges", "wr_reg_mr")
-print(*(word for count in counts.items() for word in count))
+after = devices.counters("rxe0", *before)
+print(*(f"{name} {after[name] - count}" for name, count in before.items()))
 PYTHON
 [ $# -gt 0 ] || exit 0
 
