@@ -11,7 +11,7 @@ from harness.kernel_verbs import Context
 from harness.verbs import poll
 from pyverbs import enums as e
 
-from rxe_vm.guest.shell import run, wait_for
+from rxe_vm.guest.shell import run
 
 pytest_plugins = ["harness.consumers"]
 
@@ -71,7 +71,7 @@ def test_dim_moderates_a_busy_cq(hosts, context):
     pair = Pair(near, far, near.cq(context=context), depth=63)
     pair.fail()
     with trace.events("rdma_core/cq_modify") as changes:
-        wait_for("the core to moderate", lambda: near.speed_up(pair.qp) or bool(changes()), 120)
+        assert any(near.speed_up(pair.qp) or changes() for _ in range(10))
 
 
 def test_a_cq_survives_only_the_failure_to_allocate_its_dim(hosts):

@@ -14,11 +14,15 @@ from rxe_vm.guest.shell import run
 FOLDER = Path(os.environ["RXE_KSELFTESTS"], "rdma")
 SCRIPTS = re.findall(r"\S+\.sh", (FOLDER / "Makefile").read_text())
 RELEASE = tuple(int(number) for number in re.findall(r"\d+", os.uname().release)[:2])
+# It takes minutes on the debug kernel.
+NAMES = "rxe_netns_names.sh"
 
 
-@pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.parametrize(
+    "script", [pytest.param(one, marks=[pytest.mark.heavy] * (one == NAMES)) for one in SCRIPTS]
+)
 def test_selftest(no_module, script):
-    if script == "rxe_netns_names.sh" and RELEASE < (7, 3):
+    if script == NAMES and RELEASE < (7, 3):
         pytest.skip("this kernel's RDMA core has one set of device names for all namespaces")
     # With no udev, opening /dev/net/tun does not load it.
     run("modprobe", "tun")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rxe_vm.guest.shell import run, wait_for
 
-SECONDS = 120
+SECONDS = 240
 _ports = count(20000)
 
 

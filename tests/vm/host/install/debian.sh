@@ -6,9 +6,9 @@ install_kernel() {
 	apt-get install --yes --target-release="$1" linux-image-amd64 linux-headers-amd64
 	# Under emulation, depmod would take minutes over drivers that no guest needs.
 	for tree in /usr/lib/modules/*/kernel; do
-		rm -rf "$tree/sound" "$tree/net/netfilter" "$tree/fs"
-		find "$tree/drivers" -mindepth 1 -maxdepth 1 ! -name infiniband ! -name nvme \
-			! -name block -exec rm -r {} +
+		rm -rf "$tree/sound" "$tree/net/netfilter"
+		find "$tree/drivers" "$tree/fs" -mindepth 1 -maxdepth 1 ! -name infiniband \
+			! -name nvme ! -name block ! -name configfs -exec rm -r {} +
 	done
 }
 
