@@ -95,6 +95,16 @@ static struct sockaddr_in address_of(const struct field *call, unsigned int side
 	};
 }
 
+static int accept(struct rdma_cm_id *id, struct rdma_conn_param *param)
+{
+	int err;
+
+	rdma_lock_handler(id);
+	err = rdma_accept(id, param);
+	rdma_unlock_handler(id);
+	return err;
+}
+
 static int handshake(const struct field *call, struct rdma_cm_id *listener, struct end *active,
 		     struct end *passive)
 {
@@ -122,7 +132,7 @@ static int handshake(const struct field *call, struct rdma_cm_id *listener, stru
 	       rdma_connect(id, &param) ?:
 	       await(passive, RDMA_CM_EVENT_CONNECT_REQUEST) ?:
 	       create_qp(passive, call, 1) ?:
-	       rdma_accept(passive->id, &param) ?:
+	       accept(passive->id, &param) ?:
 	       await(active, RDMA_CM_EVENT_ESTABLISHED) ?:
 	       await(passive, RDMA_CM_EVENT_ESTABLISHED);
 }
