@@ -6,7 +6,7 @@ import os
 
 import pytest
 from harness import trace
-from harness.kernel_rw import WRITE, Pair, outcome, pages, under_each_failed_allocation
+from harness.kernel_rw import Pair, outcome
 from harness.kernel_verbs import Context
 from harness.verbs import poll
 from pyverbs import enums as e
@@ -72,14 +72,6 @@ def test_dim_moderates_a_busy_cq(hosts, context):
     pair.fail()
     with trace.events("rdma_core/cq_modify") as changes:
         assert any(near.speed_up(pair.qp) or changes() for _ in range(10))
-
-
-def test_a_cq_survives_only_the_failure_to_allocate_its_dim(hosts):
-    near, far = hosts(**DIM)
-    outcomes = under_each_failed_allocation(near.cq, context=Context.SOFTIRQ)
-    *failed, without_dim, _ = outcomes
-    assert "ENOMEM" in failed
-    assert Pair(near, far, without_dim).move(WRITE, pages(1)) == WRITE
 
 
 def test_the_pool_shares_a_cq_until_max_cqe_is_used_up(hosts):

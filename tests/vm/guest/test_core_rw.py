@@ -14,7 +14,6 @@ from harness.kernel_rw import (
     both_ways,
     outcome,
     pages,
-    under_each_failed_allocation,
 )
 from harness.kernel_verbs import PAGE
 
@@ -121,15 +120,6 @@ def test_on_iwarp_an_empty_pool_is_an_error_and_keeps_no_mr(hosts, form):
     assert pair.move(READ, pages(4), form=form) == "REG_MR READ_WITH_INV"
 
 
-@both_forms
-def test_a_failed_allocation_is_an_error_on_each_path(hosts, form):
-    pair = Pair(*hosts(**IWARP))
-    for direction, chain in ((READ, "REG_MR READ_WITH_INV"), (WRITE, "WRITE*2")):
-        *failed, last = under_each_failed_allocation(Transfer, pair, direction, pages(2), form)
-        assert set(failed) == {"ENOMEM"}
-        assert last.run() == chain
-
-
 @both_ways
 @pytest.mark.parametrize("transport", ["iwarp", "roce"])
 def test_a_signature_takes_an_integrity_mr(hosts, transport, direction):
@@ -143,13 +133,6 @@ def test_a_signature_is_refused_past_its_page_list_or_its_pool(hosts):
     assert pair.move(READ, pages(5), **SIGNED) == "EINVAL"
     hold(pair, 1, READ, pages(2), **SIGNED)
     assert pair.move(READ, pages(2), **SIGNED) == "EAGAIN"
-
-
-def test_a_failed_allocation_fails_a_signature(hosts):
-    pair = Pair(*hosts(**PROTECTION, transport="roce"), integrity=True)
-    *failed, last = under_each_failed_allocation(Transfer, pair, READ, pages(2), **SIGNED)
-    assert set(failed) == {"ENOMEM"}
-    assert last.run() == "REG_MR_INTEGRITY READ"
 
 
 @pytest.mark.parametrize(

@@ -106,12 +106,14 @@ def test_iser_reports_a_bad_guard_or_reference_tag(ends, cleanup, tmp_path, kern
             with open(file, "rb+", buffering=0) as output:
                 os.pwrite(output.fileno(), contents, LBA * len(contents))
 
-    for spoiled, sense in ((GUARD, "guard check failed"), (REF, "reference tag check failed")):
+    # A kernel logs the sense in words or in numbers.
+    senses = {GUARD: "guard check failed|ASC=0x10 ASCQ=0x1", REF: "reference tag check|ASCQ=0x3"}
+    for spoiled, sense in senses.items():
         store_block(spoiled)
         kernel_log.clear()
         with fails_with(errno.EILSEQ):
             read_block(disk)
         assert kernel_log.lines("PI error found")
-        assert kernel_log.lines(sense), kernel_log.lines()
+        assert re.search(sense, "\n".join(kernel_log.lines())), kernel_log.lines()
     store_block(APP)
     assert read_block(disk) == data

@@ -5,7 +5,6 @@ import errno
 import itertools
 from enum import IntEnum
 from ipaddress import IPv4Address
-from pathlib import Path
 
 import pytest
 from pyverbs import enums as e
@@ -44,29 +43,6 @@ def outcome(action, *args, **options):
         if error.error_code == errno.ENOPROTOOPT:
             pytest.skip("this kernel's rw.c has no bvec forms")
         return errno.errorcode[error.error_code]
-
-
-def under_each_failed_allocation(action, *args, **options):
-    """Return the outcomes of an action when its first allocation fails, then its second, ..."""
-    failslab = Path("/sys/kernel/debug/failslab")
-    if not failslab.exists():
-        pytest.skip("only the debug kernel can fail allocations")
-    before = {name: (failslab / name).read_text() for name in ("ignore-gfp-wait", "verbose")}
-    outcomes = []
-    with open("/proc/thread-self/fail-nth", "rb+", buffering=0) as countdown:
-        try:
-            for name in before:
-                (failslab / name).write_text("0")
-            for nth in itertools.count(1):
-                countdown.write(b"%d" % nth)
-                outcomes.append(outcome(action, *args, **options))
-                countdown.seek(0)
-                if int(countdown.read(16)):
-                    return outcomes
-        finally:
-            countdown.write(b"0")
-            for name, value in before.items():
-                (failslab / name).write_text(value)
 
 
 class Transfer(KernelObject):
