@@ -99,7 +99,7 @@ soak: deps
 	@tools/run-tests --soak $(SUITES)
 
 bench: deps
-	@tools/rxe-vm run --no-links --timeout 3600 -- python3 tools/bench.py $(BENCH)
+	@tools/bench $(BENCH)
 
 coverage: deps
 	@tools/coverage

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Replace the guest's RDMA driver. As a program, it does so for a second guest."""
+
+import os
+import sys
+from pathlib import Path
+
+from rxe_vm.guest import devices, network
+from rxe_vm.guest.shell import run
+
+from .plan import MLX5, SIW, STOCK
+
+TWO_GUESTS = os.environ["RXE_GUESTS"] == "2"
+
+
+def _insert(module: str) -> None:
+    run("modprobe", "--all", *run("modinfo", "--field=depends", module).strip().split(","))
+    run("insmod", module)
+
+
+def _load_here(driver: str) -> None:
+    for device in Path("/sys/class/infiniband").glob("*"):
+        run("rdma", "link", "del", device.name)
+    for module in ("rdma_rxe", "siw"):
+        if Path("/sys/module", module).exists():
+            run("rmmod", module)
+
+    if driver in (STOCK, SIW):
+        _insert(os.environ["RXE_SIW_MODULE" if driver == SIW else "RXE_STOCK_MODULE"])
+    else:
+        run("modprobe", "rdma_rxe", *(["profile=mlx5"] if driver == MLX5 else []))
+    run("modprobe", "--all", "rdma_ucm", "ib_uverbs")
+
+    for end in (network.NEAR, network.FAR):
+        if not TWO_GUESTS or end.addr == os.environ["RXE_ADDR"]:
+            netdev = os.environ["RXE_NETDEV"] if TWO_GUESTS else end.netdev
+            kind = "siw" if driver == SIW else "rxe"
+            run("rdma", "link", "add", end.device, "type", kind, "netdev", netdev)
+
+
+def load(driver: str) -> tuple[int, int]:
+    """Return the GID indices of the near end and the far one."""
+    _load_here(driver)
+    near = devices.gid_index(network.NEAR.device, network.NEAR.addr)
+    if TWO_GUESTS:
+        return near, int(run("rxe-peer", "python3", "-m", __name__, driver))
+    return near, devices.gid_index(network.FAR.device, network.FAR.addr)
+
+
+if __name__ == "__main__":
+    _load_here(sys.argv[1])
+    print(devices.gid_index(network.FAR.device, network.FAR.addr))

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The guest's side of tools/bench: give each driver its turn, round after round."""
+
+import json
+import os
+import re
+import statistics
+import sys
+from pathlib import Path
+
+from rxe_vm.guest.network import FAR, NEAR
+from rxe_vm.guest.shell import run
+
+from . import drivers
+from .perftest import Pair
+from .plan import SIW, Results
+from .works import MEASURES
+
+CEILING = Path("/sys/module/rxe_caps_ceiling/parameters")
+
+
+def main() -> None:
+    order = json.loads(sys.argv[1])
+    samples: dict[str, dict[str, list[float]]] = {}
+    ceiling: dict[str, list[int]] = {"crc32": [], "memcpy": []}
+    run("modprobe", "rxe_caps_ceiling")
+
+    turns = list(order["drivers"])
+    for number in range(1, order["rounds"] + 1):
+        for name, rates in ceiling.items():
+            rates.append(int((CEILING / name).read_text()))
+        for driver in turns:
+            near, far = drivers.load(driver)
+            server = (NEAR, near) if order["part"] == "loopback" else (FAR, far)
+            print(f"round {number} of {order['rounds']}, {driver}:", end="", flush=True)
+            for work in order["works"]:
+                sample = MEASURES[work](Pair(NEAR, near, *server, iwarp=driver == SIW))
+                for figure, value in sample.items():
+                    samples.setdefault(figure, {}).setdefault(driver, []).append(value)
+                    print(f" {figure} {value:.1f}", end="", flush=True)
+            print()
+        turns.append(turns.pop(0))
+
+    results: Results = {
+        "part": order["part"],
+        "kernel": os.uname().release,
+        "cpus": len(os.sched_getaffinity(0)),
+        "cpu": re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0],
+        "rounds": order["rounds"],
+        "crc32": statistics.median(ceiling["crc32"]),
+        "memcpy": statistics.median(ceiling["memcpy"]),
+        "samples": samples,
+    }
+    Path("..", order["results"]).write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One measurement of each kind of work."""
+
+import functools
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rxe_vm.guest import network, nvme
+from rxe_vm.guest.shell import run
+
+from . import perftest
+from .perftest import Pair
+from .plan import QP_COUNTS, Sample
+
+BULK = 65536
+MIB = 2**20
+DROP = """table netdev bench {
+    chain loss {
+        type filter hook ingress devices = { wire0, wire1 } priority 0
+        meta protocol ip numgen random mod 100 0 drop
+    }
+}"""
+
+
+def _bulk(pair: Pair, program: str, mtu: int = 4096) -> float:
+    return perftest.rate(pair, program, BULK, mtu) * BULK / MIB
+
+
+@contextmanager
+def _loss() -> Iterator[None]:
+    """Lose one packet in 100 each way. With offloads on, whole trains would go instead."""
+
+    def offloads(state: str) -> None:
+        for end in (network.NEAR, network.FAR):
+            run("ethtool", "-K", end.netdev, "tx-udp-segmentation", state, "tso", state)
+
+    offloads("off")
+    run("nft", "-f", "-", stdin=DROP)
+    yield
+    run("nft", "delete", "table", "netdev", "bench")
+    offloads("on")
+
+
+def _lossy_write(pair: Pair) -> Sample:
+    with _loss():
+        return {"loss": _bulk(pair, "ib_write_bw")}
+
+
+def _nvme(pair: Pair) -> Sample:
+    fio = ["fio", "--output-format=json", "--direct=1", "--ioengine=libaio", "--time_based"]
+    fio += [f"--runtime={perftest.SECONDS}", "--size=32m", "--gtod_reduce=1", "--stonewall"]
+    jobs = ["--name=write", "--rw=write", "--bs=128k", "--iodepth=8"]
+    jobs += ["--name=read", "--rw=randread", "--bs=4k", "--iodepth=32"]
+    with nvme.across_pair() as disk:
+        write, read = json.loads(run(*fio, f"--filename={disk}", *jobs))["jobs"]
+    return {"nvme-write": write["write"]["bw_bytes"] / MIB, "nvme-read": read["read"]["iops"] / 1e3}
+
+
+@functools.cache
+def _many_qps() -> str:
+    program = "/tmp/many-qps"
+    run("gcc", "-O2", "-o", program, str(Path(__file__).with_name("many-qps.c")), "-libverbs")
+    return program
+
+
+def _qps(pair: Pair) -> Sample:
+    ends = [pair.client.device, str(pair.client_gid), pair.server.device, str(pair.server_gid)]
+    lines = run(_many_qps(), *ends, *map(str, QP_COUNTS)).splitlines()
+    return {name: float(value) for name, value in map(str.split, lines)}
+
+
+MEASURES: dict[str, Callable[[Pair], Sample]] = {
+    "write": lambda pair: {"write": _bulk(pair, "ib_write_bw")},
+    "read": lambda pair: {"read": _bulk(pair, "ib_read_bw")},
+    # iWARP has no path MTU.
+    "write-1024": lambda p: {} if p.iwarp else {"write-1024": _bulk(p, "ib_write_bw", 1024)},
+    "send": lambda pair: {"send": perftest.rate(pair, "ib_send_bw", 64) / 1e3},
+    "latency": lambda p: dict(zip(("latency", "latency-p99"), perftest.latency(p), strict=True)),
+    "nvme": _nvme,
+    "loss": _lossy_write,
+    "qps": _qps,
+}
