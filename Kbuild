@@ -54,7 +54,7 @@ rdma_rxe-y := $(addprefix rxe_caps/, \
 	config.o link.o main.o names.o parse.o sysfs.o usage.o)
 
 rdma_rxe-y += $(addprefix rxe/, \
-	ah.o completer.o consumers.o counters.o cq.o datagram.o details.o \
+	ah.o burst.o completer.o consumers.o counters.o cq.o datagram.o details.o \
 	device.o endpoint.o engine.o events.o extents.o fast_mr.o flush.o \
 	frag.o icrc.o integrity.o iwarp_cm.o iwarp_proxy.o iwarp_qp.o \
 	iwarp_tcp.o limits.o mcast.o mr.o notify.o packet.o path.o pd.o port.o \

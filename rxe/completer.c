@@ -71,12 +71,19 @@ bool rxe_complete(struct rxe_qp *qp)
 	return qp->sq.wqes.head != first;
 }
 
+static void restart_probe(struct rxe_qp *qp)
+{
+	rxe_probe_restart(&qp->req.probe, nsecs_to_jiffies(TIMEOUT_UNIT_NS << qp->attr.timeout),
+			  jiffies);
+}
+
 /* Later tries wait longer, since an emulated peer can lose its CPU for a while. */
 void rxe_completer_restart_timer(struct rxe_qp *qp)
 {
 	u64 wait = (TIMEOUT_UNIT_NS << qp->attr.timeout) * min(qp->req.retries + 1, MAX_BACKOFF);
 
 	qp->req.deadline = jiffies + nsecs_to_jiffies(wait) + 2;
+	restart_probe(qp);
 }
 
 static void progress(struct rxe_qp *qp, u32 unacked)
@@ -92,6 +99,7 @@ static void progress(struct rxe_qp *qp, u32 unacked)
 	req->retries = 0;
 	req->rnr_retries = 0;
 	req->recovering = false;
+	rxe_probe_acked(&req->probe, unacked, jiffies);
 	rxe_completer_restart_timer(qp);
 	rxe_complete(qp);
 }
@@ -120,6 +128,8 @@ static void go_back(struct rxe_qp *qp, const char *cause)
 	req->cursor = qp->sq.wqes.head;
 	req->asked = 0;
 	req->window = max(req->window / 2, RXE_MIN_WINDOW);
+	req->probe.timing = false;
+	req->probe.alone = false;
 	trace_rxe_retransmit(qp->dev, qp->qpn, req->unacked, cause);
 }
 
@@ -143,6 +153,7 @@ static void retry(struct rxe_qp *qp, const char *cause)
 		req->recovering = true;
 		rxe_completer_restart_timer(qp);
 	}
+	req->probe.lossy = true;
 	rxe_count(qp->dev, completer_retry_err);
 	go_back(qp, cause);
 }
@@ -281,10 +292,32 @@ static bool timer_runs(const struct rxe_qp *qp)
 	       !qp->req.rnr_until;
 }
 
+static unsigned long next_deadline(const struct rxe_requester *req)
+{
+	return time_before(req->probe.due, req->deadline) ? req->probe.due : req->deadline;
+}
+
+/* Silence means nothing while packets wait in our own netdev, or in our own backlog. */
+static void probe(struct rxe_qp *qp)
+{
+	struct rxe_requester *req = &qp->req;
+
+	if (!qp->train && !sk_wmem_alloc_get(qp->dev->tx_socket->sk)) {
+		rxe_count(qp->dev, early_retransmits);
+		go_back(qp, "probe");
+		req->probe.alone = true;
+		req->gap_seen = false;
+	}
+	req->probe.tries++;
+	restart_probe(qp);
+}
+
 void rxe_completer_check_timer(struct rxe_qp *qp)
 {
-	if (!timer_runs(qp) || time_before(jiffies, qp->req.deadline))
+	if (!timer_runs(qp) || time_before(jiffies, next_deadline(&qp->req)))
 		return;
+	if (time_before(jiffies, qp->req.deadline))
+		return probe(qp);
 	/* The ACK may be in the backlog, behind a request that waits for our READ responses. */
 	if (qp->train && rxe_replies_pending(&qp->resp.replies))
 		return rxe_completer_restart_timer(qp);
@@ -298,7 +331,7 @@ void rxe_completer_settle(struct rxe_qp *qp)
 {
 	rxe_complete(qp);
 	if (timer_runs(qp))
-		rxe_engine_wake_at(qp, qp->req.deadline);
+		rxe_engine_wake_at(qp, next_deadline(&qp->req));
 
 	if (qp->state == IB_QPS_SQD && qp->req.draining && qp->sq.wqes.head == qp->req.started) {
 		qp->req.draining = false;

@@ -116,6 +116,9 @@ void rxe_engine_lock(struct rxe_qp *qp)
 {
 	local_bh_disable();
 	spin_lock(&qp->lock);
+	/* What was posted leaves before the caller changes the state. */
+	if (hrtimer_is_queued(&qp->burst.timer))
+		run_round(qp, RXE_PACE_DOORBELL);
 }
 
 void rxe_engine_unlock(struct rxe_qp *qp)
@@ -202,6 +205,7 @@ void rxe_engine_init(struct rxe_qp *qp)
 	INIT_WORK(&qp->softirq_work, engine_softirq_work);
 	timer_setup(&qp->timer, engine_timer, 0);
 	hrtimer_setup(&qp->pause, engine_pause_over, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	rxe_burst_init(&qp->burst);
 }
 
 /* Now that rounds do nothing, each of these can start only the last. */
@@ -209,6 +213,7 @@ void rxe_engine_stop(struct rxe_qp *qp)
 {
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->pause);
+	hrtimer_cancel(&qp->burst.timer);
 	cancel_work_sync(&qp->softirq_work);
 	cancel_work_sync(&qp->work);
 }

@@ -5,6 +5,7 @@
 
 #include <linux/skbuff.h>
 
+#include "burst.h"
 #include "cq.h"
 #include "packet.h"
 #include "path.h"
@@ -46,6 +47,7 @@ struct rxe_qp {
 	struct work_struct softirq_work;
 	struct timer_list timer;
 	struct hrtimer pause;
+	struct rxe_burst burst;
 	struct sk_buff_head backlog;	/* its lock also guards @backlog_bytes */
 	u32 backlog_bytes;
 

@@ -105,6 +105,8 @@ static bool wqe_start(struct rxe_qp *qp, struct rxe_swqe *wqe)
 			wqe->status = IB_WC_LOC_PROT_ERR;
 	}
 
+	if (wqe->length > RXE_BURST_MESSAGE || !(wqe->op->traits & (RXE_SEND | RXE_WRITE)))
+		rxe_burst_break(&qp->burst);
 	wqe->first_psn = req->assigned;
 	req->assigned += packets_of(qp, wqe);
 	wqe->end_psn = req->assigned;
@@ -121,6 +123,8 @@ static void note_sent(struct rxe_qp *qp, u32 psns)
 	else if (req->unacked == req->high_psn)
 		rxe_completer_restart_timer(qp);
 
+	if (req->next_psn == req->high_psn)
+		rxe_probe_sent(&req->probe, req->next_psn, jiffies);
 	req->next_psn += psns;
 	if (rxe_psn_before(req->high_psn, req->next_psn))
 		req->high_psn = req->next_psn;
@@ -170,7 +174,8 @@ static bool send_data(struct rxe_qp *qp, struct rxe_tx *tx, struct rxe_swqe *wqe
 	pkt->length = last ? wqe->length - offset : rxe_qp_mtu(qp);
 	pkt->immediate = wqe->immediate;
 	pkt->solicited = last && wqe->flags & IB_SEND_SOLICITED && traits & (RXE_SEND | RXE_IMMDT);
-	pkt->ack_request = qp->type == IB_QPT_RC && (last || !((pkt->psn + 1) % ACK_EVERY));
+	pkt->ack_request = qp->type == IB_QPT_RC &&
+			   (last || !((pkt->psn + 1) % ACK_EVERY) || qp->req.probe.alone);
 
 	payload = rxe_tx_begin(tx, pkt);
 	if (!payload)
@@ -199,7 +204,7 @@ static bool send_next(struct rxe_qp *qp, struct rxe_tx *tx, struct rxe_swqe *wqe
 		.dma_length = wqe->length,
 	};
 
-	if (req->next_psn - req->unacked >= req->window ||
+	if (req->next_psn - req->unacked >= (req->probe.alone ? 1 : req->window) ||
 	    (wqe->op->traits & RXE_ANSWERED ? req->asked >= qp->attr.max_rd_atomic :
 					      !rxe_tx_admits(tx, wqe->length - offset)) ||
 	    !rxe_tx_in_order(tx, &req->lane))

@@ -6,6 +6,8 @@
 #include <linux/ktime.h>
 #include <linux/sizes.h>
 
+#include "probe.h"
+
 /*
  * Nothing slows a responder down, so a long READ is asked for in pieces that
  * the window can pace. They start at multiples of this within the message.
@@ -39,6 +41,7 @@ struct rxe_requester {
 	bool gap_seen;
 	bool draining;
 	unsigned long deadline;	/* of the ACK time-out, in jiffies */
+	struct rxe_probe probe;
 	ktime_t rnr_until;	/* 0 unless waiting */
 	const struct rxe_swqe *culprit;	/* it failed the QP, and keeps its status */
 };

@@ -252,6 +252,7 @@ void rxe_responder_receive(struct rxe_qp *qp, const struct rxe_packet *pkt)
 	if (qp->resp.fatal)
 		return;
 
+	rxe_burst_break(&qp->burst);
 	if (qp->state == IB_QPS_RTR && !qp->resp.established) {
 		qp->resp.established = true;
 		rxe_events_raise(&qp->events, IB_EVENT_COMM_EST);

@@ -173,7 +173,7 @@ static int user_doorbell(struct rxe_qp *qp)
 		}
 		rxe_engine_unlock(qp);
 	}
-	rxe_engine_doorbell(qp);
+	rxe_burst_doorbell(qp);
 	return err;
 }
 
@@ -194,6 +194,6 @@ int rxe_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct 
 			}
 		}
 	}
-	rxe_engine_doorbell(qp);
+	rxe_burst_doorbell(qp);
 	return err;
 }
