@@ -2,6 +2,7 @@
 #include "compat.h"
 #include "cq.h"
 #include "engine.h"
+#include "fault_work.h"
 #include "pd.h"
 #include "qp.h"
 #include "qp_state.h"
@@ -67,16 +68,20 @@ static void note_overrun(struct rxe_cq *cq, struct rxe_qp *qp)
 bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags)
 {
 	struct rxe_cq *cq = flags & RXE_CQE_SEND ? qp->send.cq : qp->recv.cq;
+	u32 us = rxe_faults_armed(qp->dev, BIT(RXE_FAULT_slow)) ? rxe_fault_completion(qp, wc) : 0;
+	bool solicited = flags & RXE_CQE_SOLICITED || wc->status != IB_WC_SUCCESS;
+	u32 filled, hidden;
 	void *slot;
-	u32 filled;
 
 	lockdep_assert_held(&qp->lock);
 	wc->qp = qp->ib;
 	wc->port_num = RXE_PORT;
 
 	guard(spinlock_irqsave)(&cq->lock);
-	filled = rxe_ring_filled(&cq->ring);
+	hidden = rxe_faults_ever() ? cq->delay.hidden : 0;
+	filled = rxe_ring_filled(&cq->ring) + hidden;
 	if (filled >= cq->ring.depth) {
+		rxe_cq_reveal(cq);
 		note_overrun(cq, qp);
 		return false;
 	}
@@ -84,7 +89,7 @@ bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags)
 	if (flags & RXE_CQE_SEND)
 		rxe_sq_retire(&qp->sq, true);
 
-	slot = rxe_ring_slot(&cq->ring, cq->ring.tail);
+	slot = rxe_ring_slot(&cq->ring, cq->ring.tail + hidden);
 	if (cq->user)
 		write_user_entry(slot, wc);
 	else
@@ -93,12 +98,27 @@ bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags)
 			.sq_index = qp->sq.wqes.head,
 			.frees_slots = flags & RXE_CQE_SEND && qp->sq.hold_until_polled,
 		};
-	rxe_ring_produce(&cq->ring, 1);
 
 	rxe_mark_raise(&cq->high_water, cq->exempt ? NULL : &qp->dev->marks.cq, filled + 1);
 	trace_rxe_completion(qp->dev, cq->id, wc);
-	rxe_notify(cq, flags & RXE_CQE_SOLICITED || wc->status != IB_WC_SUCCESS);
+	if (us || hidden) {
+		rxe_cq_hide(cq, us, solicited);
+		/* A drain waits for its flushes. */
+		if (wc->status != IB_WC_SUCCESS)
+			rxe_cq_reveal(cq);
+	} else {
+		rxe_ring_produce(&cq->ring, 1);
+		rxe_notify(cq, solicited);
+	}
 	return true;
+}
+
+/* What follows is what follows an overrun. */
+void rxe_cq_fail(struct rxe_cq *cq)
+{
+	guard(spinlock_irqsave)(&cq->lock);
+	cq->overrun = true;
+	queue_work(rxe_wq, &cq->events.work);
 }
 
 static void note_room(struct rxe_cq *cq)
@@ -144,10 +164,11 @@ void rxe_cq_purge(struct rxe_cq_member *member)
 	struct rxe_cq *cq = member->cq;
 	u32 kept;
 
+	guard(spinlock_irqsave)(&cq->lock);
+	rxe_cq_reveal(cq);
 	if (cq->user)
 		return;
 
-	guard(spinlock_irqsave)(&cq->lock);
 	kept = cq->ring.head;
 	for (u32 i = cq->ring.head; i != cq->ring.tail; i++) {
 		const struct rxe_cqe *entry = rxe_ring_slot(&cq->ring, i);
@@ -255,6 +276,7 @@ static int rxe_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct rxe_cq *cq = to_rxe_cq(ibcq);
 
+	hrtimer_cancel(&cq->delay.timer);
 	rxe_notify_stop(ibcq);
 	cancel_work_sync(&cq->events.work);
 	leave_idle_pool(cq);
@@ -285,12 +307,14 @@ static int rxe_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		rxe_report_excess(&who, RXE_CAP_num_comp_vectors, "CQ", attr->comp_vector + 1ULL);
 		return -EINVAL;
 	}
-	if (!rxe_reserve(&who, RXE_CAP_max_cq, 1))
-		return -ENOMEM;
+	err = rxe_fault_verb(&who, RXE_CREATE_CQ, 0);
+	if (err || !rxe_reserve(&who, RXE_CAP_max_cq, 1))
+		return err ?: -ENOMEM;
 
 	cq->id = atomic_inc_return(&who.dev->last_cq);
 	cq->user = udata;
 	rxe_notify_init(&cq->notify, attr->comp_vector);
+	rxe_cq_delay_init(&cq->delay);
 	INIT_WORK(&cq->events.work, cq_events_work);
 	mutex_init(&cq->members_lock);
 	INIT_LIST_HEAD(&cq->members);
@@ -314,6 +338,7 @@ static int cq_move(struct rxe_cq *cq, struct rxe_ring *fresh)
 	u32 filled;
 
 	guard(spinlock_irqsave)(&cq->lock);
+	rxe_cq_reveal(cq);
 	filled = rxe_ring_filled(&cq->ring);
 	if (filled > fresh->depth)
 		return -EINVAL;

@@ -3,6 +3,7 @@
 #ifndef RXE_CQ_H
 #define RXE_CQ_H
 
+#include "cq_delay.h"
 #include "events.h"
 #include "limits.h"
 #include "notify.h"
@@ -24,6 +25,7 @@ struct rxe_cq {
 	spinlock_t lock;		/* guards the rest */
 	struct rxe_ring ring;
 	struct rxe_notify notify;
+	struct rxe_cq_delay delay;
 	u32 high_water;
 	bool overrun;			/* and its QPs have yet to be failed */
 	bool starved;			/* completions wait for room */
@@ -53,6 +55,7 @@ void rxe_cq_leave(struct rxe_cq_member *member);
 /* Under the QP's lock. */
 bool rxe_cq_push(struct rxe_qp *qp, struct ib_wc *wc, unsigned int flags);
 void rxe_cq_purge(struct rxe_cq_member *member);
+void rxe_cq_fail(struct rxe_cq *cq);
 
 extern const struct ib_device_ops rxe_cq_ops;
 

@@ -103,8 +103,11 @@ void rxe_datagram_receive(struct rxe_qp *qp, const struct rxe_packet *pkt,
 		.wc_flags = IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE,
 		.network_hdr_type = ipv4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6,
 	};
+	u8 syndrome = welcome(qp, pkt) ? rxe_responder_claim(qp) : RXE_AETH_RNR;
 
-	if (!welcome(qp, pkt) || !rxe_responder_take_wqe(qp)) {
+	if (syndrome == RXE_NAK_OPERATION)
+		return rxe_qp_fail(qp);
+	if (syndrome != RXE_ACK) {
 		rxe_count(qp->dev, dropped_pkts);
 		return;
 	}

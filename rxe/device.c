@@ -20,6 +20,7 @@
 #include "qp.h"
 #include "qp_state.h"
 #include "query.h"
+#include "rx.h"
 #include "srq.h"
 
 #define RXE_USER_ABI	2
@@ -78,6 +79,7 @@ static void device_fill(struct rxe_dev *dev, const struct rxe_dev_params *params
 	dev->caps = *params->caps;
 	dev->ndev = params->ndev;
 	dev->record = params->record;
+	dev->faults = params->faults;
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->regions, XA_FLAGS_ALLOC);
 	xa_init_flags(&dev->addresses, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_IRQ);
@@ -187,21 +189,7 @@ int rxe_device_register(struct rxe_dev *dev, const char *name)
 	return err;
 }
 
-static void visit_qps(struct rxe_dev *dev, void (*visit)(struct rxe_qp *qp, unsigned long deadline))
-{
-	unsigned long deadline = jiffies + POLL_PATIENCE, qpn;
-	struct rxe_qp *qp;
-
-	xa_for_each_start(&dev->qps, qpn, qp, RXE_FIRST_QPN) {
-		qp = rxe_qp_get(dev, qpn);
-		if (qp) {
-			visit(qp, deadline);
-			rxe_qp_put(qp);
-		}
-	}
-}
-
-static void abort_qp(struct rxe_qp *qp, unsigned long deadline)
+static void abort_qp(struct rxe_qp *qp, void *unused)
 {
 	rxe_engine_lock(qp);
 	rxe_qp_abort(qp);
@@ -214,26 +202,35 @@ static bool has_entries(struct rxe_cq *cq)
 	return rxe_ring_filled(&cq->ring);
 }
 
-static void await_poll(struct rxe_qp *qp, unsigned long deadline)
+static void await_poll(struct rxe_qp *qp, void *deadline)
 {
 	while (!qp->user && has_entries(to_rxe_cq(qp->ib->recv_cq)) &&
-	       time_before(jiffies, deadline))
+	       time_before(jiffies, *(unsigned long *)deadline))
 		schedule_timeout_uninterruptible(1);
 }
 
 /*
- * For a registered device whose netdev is going away. Failing its connections
- * now spares the ULPs from saying goodbye to peers that cannot hear them. They
- * must see that before the removal: from then on the NVMe host ignores errors,
- * and would hold the netdev until its commands time out.
+ * For a registered device. Failing its connections before a removal spares the
+ * ULPs from saying goodbye to peers that cannot hear them. They must have seen
+ * it by then: from the removal on the NVMe host ignores errors, and would hold
+ * the netdev until its commands time out.
  */
+void rxe_device_fail_qps(struct rxe_dev *dev)
+{
+	unsigned long deadline;
+
+	rxe_qps_visit(dev, abort_qp, NULL);
+	deadline = jiffies + POLL_PATIENCE;
+	rxe_qps_visit(dev, await_poll, &deadline);
+	/* For the handlers of what a softirq has just polled. */
+	synchronize_rcu();
+}
+
+/* For a registered device whose netdev is going away. */
 void rxe_device_unplug(struct rxe_dev *dev)
 {
 	WRITE_ONCE(dev->unplugged, true);
-	visit_qps(dev, abort_qp);
-	visit_qps(dev, await_poll);
-	/* For the handlers of what a softirq has just polled. */
-	synchronize_rcu();
+	rxe_device_fail_qps(dev);
 }
 
 /* Whether anyone but the MAD layer has a QP, and if so who. */
@@ -256,9 +253,12 @@ int rxe_devices_init(void)
 	err = rxe_icrc_init();
 	if (err)
 		return err;
-	err = rxe_workqueue_init();
+	err = rxe_rx_init();
 	if (err)
 		goto icrc;
+	err = rxe_workqueue_init();
+	if (err)
+		goto rx;
 	err = rxe_ports_init();
 	if (err)
 		goto workqueue;
@@ -271,6 +271,8 @@ ports:
 	rxe_ports_exit();
 workqueue:
 	rxe_workqueue_exit();
+rx:
+	rxe_rx_exit();
 icrc:
 	rxe_icrc_exit();
 	return err;
@@ -283,5 +285,6 @@ void rxe_devices_exit(void)
 	rxe_ports_exit();
 	rxe_workqueue_exit();
 	rxe_frags_exit();
+	rxe_rx_exit();
 	rxe_icrc_exit();
 }

@@ -20,6 +20,7 @@
 #define RXE_PORT	1
 
 struct rxe_endpoint;
+struct rxe_faults;
 struct rxe_record;
 
 struct rxe_dev_params {
@@ -28,6 +29,7 @@ struct rxe_dev_params {
 	struct net *net;		/* where the device is to be visible */
 	__be64 guid;
 	struct rxe_record *record;
+	struct rxe_faults *faults;
 	void *owner;
 	/* Called once for a device that was created, as it is freed. */
 	void (*gone)(void *owner, struct rxe_dev *dev);
@@ -38,6 +40,7 @@ struct rxe_dev {
 	struct rxe_caps caps;
 	struct net_device *ndev;
 	struct rxe_record *record;
+	struct rxe_faults *faults;
 	void *owner;
 	void (*gone)(void *owner, struct rxe_dev *dev);
 
@@ -87,6 +90,7 @@ void rxe_devices_exit(void);
 
 struct rxe_dev *rxe_device_create(const struct rxe_dev_params *params, const char **why);
 int rxe_device_register(struct rxe_dev *dev, const char *name);
+void rxe_device_fail_qps(struct rxe_dev *dev);
 void rxe_device_unplug(struct rxe_dev *dev);
 bool rxe_device_holder(struct rxe_dev *dev, char *holder, size_t size);
 

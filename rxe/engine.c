@@ -2,6 +2,7 @@
 #include "compat.h"
 #include "completer.h"
 #include "engine.h"
+#include "fault_packet.h"
 #include "flush.h"
 #include "qp.h"
 #include "reply.h"
@@ -74,6 +75,8 @@ static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
 	rxe_completer_check_timer(qp);
 	transmit(qp, &tx);
 	rxe_tx_flush(&tx);
+	if (rxe_faults_ever() && !skb_queue_empty(&qp->held))
+		rxe_fault_release(qp);
 	rxe_completer_settle(qp);
 	more |= rxe_flush(qp);
 	__this_cpu_write(in_round, false);
@@ -201,6 +204,7 @@ void rxe_engine_init(struct rxe_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	skb_queue_head_init(&qp->backlog);
+	__skb_queue_head_init(&qp->held);
 	INIT_WORK(&qp->work, engine_work);
 	INIT_WORK(&qp->softirq_work, engine_softirq_work);
 	timer_setup(&qp->timer, engine_timer, 0);

@@ -2,6 +2,7 @@
 #include <linux/ioport.h>
 
 #include "compat.h"
+#include "fault_work.h"
 #include "mr.h"
 #include "pd.h"
 #include "region.h"
@@ -18,17 +19,19 @@ struct rxe_mw {
 static int region_admit(struct ib_pd *pd, enum rxe_cap cap, struct rxe_region *region)
 {
 	struct rxe_subject who = rxe_pd_verb(pd, cap == RXE_CAP_max_mr ? "mr" : "mw", 0);
+	int err;
 
 	if (!region)
 		return -ENOMEM;
 
-	if (rxe_reserve(&who, cap, 1)) {
+	err = cap == RXE_CAP_max_mr ? rxe_fault_verb(&who, RXE_CREATE_MR, 0) : 0;
+	if (!err && rxe_reserve(&who, cap, 1)) {
 		if (!rxe_region_publish(&who.dev->regions, &who.dev->next_region, region))
 			return 0;
 		rxe_pd_unreserve(pd, cap);
 	}
 	rxe_region_free(region);
-	return -ENOMEM;
+	return err ?: -ENOMEM;
 }
 
 static int region_dismiss(struct ib_pd *pd, enum rxe_cap cap, struct rxe_region *region)

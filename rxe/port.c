@@ -4,7 +4,7 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
-#include "device.h"
+#include "fault.h"
 #include "packet.h"
 #include "port.h"
 
@@ -20,9 +20,10 @@ static int set_gids(const char *text, const struct kernel_param *param)
 module_param_call(gids, set_gids, param_get_uint, &gids, 0444);
 MODULE_PARM_DESC(gids, "Entries in a RoCE port's GID table, from 2 to 1024");
 
-static bool netdev_works(const struct net_device *ndev)
+static bool port_works(struct rxe_dev *dev)
 {
-	return netif_running(ndev) && netif_carrier_ok(ndev);
+	return netif_running(dev->ndev) && netif_carrier_ok(dev->ndev) &&
+	       !rxe_port_forced_down(dev);
 }
 
 /* The active MTU in bytes. Any context. */
@@ -54,7 +55,7 @@ static int rxe_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr
 		attr->gid_tbl_len = 1;
 		attr->pkey_tbl_len = 0;
 	}
-	if (netdev_works(dev->ndev)) {
+	if (port_works(dev)) {
 		attr->state = IB_PORT_ACTIVE;
 		attr->phys_state = IB_PORT_PHYS_STATE_LINK_UP;
 	} else if (netif_running(dev->ndev)) {
@@ -124,7 +125,7 @@ static enum rdma_link_layer rxe_link_layer(struct ib_device *ibdev, u32 port)
 
 static void port_follow(struct rxe_dev *dev)
 {
-	bool active = netdev_works(dev->ndev);
+	bool active = port_works(dev);
 	struct ib_event event = {
 		.device = &dev->ib,
 		.element.port_num = RXE_PORT,
@@ -139,6 +140,14 @@ static void port_follow(struct rxe_dev *dev)
 	if (!active)
 		rxe_count(dev, link_downed);
 	ib_dispatch_event(&event);
+}
+
+/* Sleeps. For a registered device, after a fault has changed the port's state. */
+void rxe_port_refresh(struct rxe_dev *dev)
+{
+	rtnl_lock();
+	port_follow(dev);
+	rtnl_unlock();
 }
 
 /* Catches a change that came after the core's first look and before we could hear of it. */

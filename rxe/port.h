@@ -14,6 +14,7 @@ struct rxe_dev;
 
 int rxe_ports_init(void);
 void rxe_ports_exit(void);
+void rxe_port_refresh(struct rxe_dev *dev);
 u32 rxe_port_mtu(const struct rxe_dev *dev);
 
 extern const struct ib_device_ops rxe_port_ops;

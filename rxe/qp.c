@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "fault_work.h"
 #include "iwarp_cm.h"
 #include "mcast.h"
 #include "pd.h"
@@ -22,6 +23,21 @@ void rxe_qp_put(struct rxe_qp *qp)
 {
 	if (refcount_dec_and_test(&qp->users))
 		complete(&qp->unused);
+}
+
+void rxe_qps_visit(struct rxe_dev *dev, void (*visit)(struct rxe_qp *qp, void *arg), void *arg)
+{
+	unsigned long qpn;
+	struct rxe_qp *qp;
+
+	xa_for_each_start(&dev->qps, qpn, qp, RXE_FIRST_QPN) {
+		qp = rxe_qp_get(dev, qpn);
+		if (qp) {
+			visit(qp, arg);
+			rxe_qp_put(qp);
+		}
+		cond_resched();
+	}
 }
 
 static void qp_events_work(struct work_struct *work)
@@ -166,7 +182,7 @@ static int rxe_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struc
 		return -EOPNOTSUPP;
 
 	who = rxe_pd_verb(ibqp->pd, "qp", 0);
-	err = qp_check(&who, init);
+	err = qp_check(&who, init) ?: rxe_fault_verb(&who, RXE_CREATE_QP, 0);
 	if (err)
 		return err;
 	if (!rxe_reserve(&who, RXE_CAP_max_qp, 1))

@@ -57,6 +57,7 @@ struct rxe_qp {
 	struct rxe_path path;
 	struct rxe_connection *connection;	/* on iWARP */
 	struct sk_buff *train;		/* taken from the backlog and not finished */
+	struct sk_buff_head held;	/* by faults */
 	struct rxe_sq sq;
 	struct rxe_rq rq;
 	struct rxe_requester req;
@@ -127,6 +128,8 @@ static inline struct rxe_subject rxe_qp_subject(const struct rxe_qp *qp, enum rx
 /* Any context. A reference holds up the QP's destruction, so keep it briefly. */
 struct rxe_qp *rxe_qp_get(struct rxe_dev *dev, u32 qpn);
 void rxe_qp_put(struct rxe_qp *qp);
+/* Sleeps. It leaves out the MAD layer's QP. */
+void rxe_qps_visit(struct rxe_dev *dev, void (*visit)(struct rxe_qp *qp, void *arg), void *arg);
 
 extern const struct ib_device_ops rxe_qp_ops;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "fault_work.h"
 #include "iwarp_cm.h"
 #include "pd.h"
 #include "qp.h"
@@ -205,7 +206,10 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 	if (!values_valid(attr, mask) || caps_refuse(&who, attr, mask))
 		return -EINVAL;
 
-	if (mask & IB_QP_AV)
+	/* No fault keeps a QP from being drained. */
+	if (!(mask & IB_QP_STATE) || (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
+		err = rxe_fault_verb(&who, RXE_MODIFY_QP, qp->qpn);
+	if (!err && mask & IB_QP_AV)
 		err = rxe_vector_init(&change.vector, qp->dev, &attr->ah_attr);
 	if (!err && mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		err = rxe_replies_create(&change.replies, qp->dev, attr->max_dest_rd_atomic);

@@ -95,6 +95,8 @@ static bool wqe_start(struct rxe_qp *qp, struct rxe_swqe *wqe)
 	if (qp->state != IB_QPS_RTS || (wqe->flags & IB_SEND_FENCE && req->asked) ||
 	    (wqe->opcode == IB_WR_LOCAL_INV && key_in_use(qp, wqe->immediate)))
 		return false;
+	if (rxe_faults_ever() && !rxe_fault_request(qp, wqe))
+		return false;
 
 	if (wqe->status == IB_WC_SUCCESS) {
 		if (!wqe->op->traits && !run_local(qp, wqe))

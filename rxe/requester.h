@@ -6,6 +6,7 @@
 #include <linux/ktime.h>
 #include <linux/sizes.h>
 
+#include "fault_work.h"
 #include "probe.h"
 
 /*
@@ -42,6 +43,7 @@ struct rxe_requester {
 	bool draining;
 	unsigned long deadline;	/* of the ACK time-out, in jiffies */
 	struct rxe_probe probe;
+	struct rxe_stall stall;
 	ktime_t rnr_until;	/* 0 unless waiting */
 	const struct rxe_swqe *culprit;	/* it failed the QP, and keeps its status */
 };

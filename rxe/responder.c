@@ -22,6 +22,14 @@ bool rxe_responder_take_wqe(struct rxe_qp *qp)
 	return resp->holds_wqe;
 }
 
+/* The same for a message that has just come. Returns a syndrome. */
+u8 rxe_responder_claim(struct rxe_qp *qp)
+{
+	if (rxe_faults_ever())
+		return rxe_fault_claim(qp);
+	return rxe_responder_take_wqe(qp) ? RXE_ACK : RXE_AETH_RNR;
+}
+
 /* Completes the receive that we hold with what @pkt adds to @wc. False on an overrun. */
 bool rxe_responder_complete(struct rxe_qp *qp, const struct rxe_packet *pkt, struct ib_wc *wc)
 {
@@ -61,15 +69,17 @@ static u8 execute_send(struct rxe_qp *qp, const struct rxe_packet *pkt)
 {
 	struct rxe_subject peer = rxe_qp_subject(qp, RXE_BLAME_PEER);
 	struct rxe_responder *resp = &qp->resp;
+	u8 syndrome = pkt->traits & RXE_FIRST ? rxe_responder_claim(qp) : RXE_ACK;
 	u64 end = (u64)resp->offset + pkt->length;
 
 	/* A SEND that is left to wait is reported once, however often it comes again. */
-	if (!rxe_responder_take_wqe(qp)) {
+	if (syndrome == RXE_AETH_RNR) {
 		if (!resp->starved && rxe_iwarp_forbids(&peer, "a SEND that finds no receive"))
 			return RXE_NAK_OPERATION;
 		resp->starved = true;
-		return RXE_AETH_RNR;
 	}
+	if (syndrome != RXE_ACK)
+		return syndrome;
 	resp->starved = false;
 
 	/* A message that is let through is reported once, as it crosses the limit. */
@@ -107,21 +117,19 @@ static u8 start_write(struct rxe_qp *qp, const struct rxe_packet *pkt)
 static u8 execute_write(struct rxe_qp *qp, const struct rxe_packet *pkt)
 {
 	struct rxe_responder *resp = &qp->resp;
+	u8 syndrome = pkt->traits & RXE_FIRST ? start_write(qp, pkt) : RXE_ACK;
 	struct ib_sge piece;
 	u32 left;
 
-	if (pkt->traits & RXE_FIRST) {
-		u8 syndrome = start_write(qp, pkt);
-
-		if (syndrome != RXE_ACK)
-			return syndrome;
-	}
+	if (syndrome != RXE_ACK)
+		return syndrome;
 
 	left = resp->target.length - resp->offset;
 	if (pkt->traits & RXE_LAST ? pkt->length != left : pkt->length >= left)
 		return RXE_NAK_INVALID;
-	if (pkt->traits & RXE_IMMDT && !rxe_responder_take_wqe(qp))
-		return RXE_AETH_RNR;
+	syndrome = pkt->traits & RXE_IMMDT ? rxe_responder_claim(qp) : RXE_ACK;
+	if (syndrome != RXE_ACK)
+		return syndrome;
 
 	piece = (struct ib_sge){ resp->target.addr + resp->offset, pkt->length, resp->target.lkey };
 	if (!rxe_key_copy(&qp->scope, &piece, IB_ACCESS_REMOTE_WRITE, (void *)pkt->payload))

@@ -39,6 +39,7 @@ struct rxe_responder {
 void rxe_responder_receive(struct rxe_qp *qp, const struct rxe_packet *pkt);
 void rxe_responder_refuse(struct rxe_qp *qp, u32 psn, u8 syndrome);
 bool rxe_responder_take_wqe(struct rxe_qp *qp);
+u8 rxe_responder_claim(struct rxe_qp *qp);
 bool rxe_responder_complete(struct rxe_qp *qp, const struct rxe_packet *pkt, struct ib_wc *wc);
 
 #endif

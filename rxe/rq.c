@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "fault_work.h"
 #include "rq.h"
 #include "trace.h"
 
@@ -48,8 +49,11 @@ int rxe_rq_post(struct rxe_rq *rq, const struct rxe_subject *who, bool flushing,
 {
 	guard(spinlock_irqsave)(&rq->lock);
 	for (; wr; wr = wr->next) {
-		int err = rq->ring.shared ? -EINVAL : post_one(rq, who, flushing, wr);
+		int err = rq->ring.shared ? -EINVAL : 0;
 
+		if (!err && !flushing)
+			err = rxe_fault_verb(who, RXE_POST_RECV, rq->is_srq ? 0 : who->id);
+		err = err ?: post_one(rq, who, flushing, wr);
 		if (err) {
 			*bad = wr;
 			return err;

@@ -5,6 +5,7 @@
 
 #include "completer.h"
 #include "datagram.h"
+#include "fault_packet.h"
 #include "icrc.h"
 #include "mcast.h"
 #include "qp.h"
@@ -21,8 +22,19 @@
 #define BTH_QPN_OFFSET	4
 #define PKEY_BASE	0x7fff
 
-/* For a packet that is not in one piece. */
-static DEFINE_PER_CPU(u8[RXE_MAX_PACKET], bounce);
+/* For a packet that is not in one piece. All modules' static per-CPU data must fit in 8 KiB. */
+static u8 __percpu *bounce;
+
+int rxe_rx_init(void)
+{
+	bounce = __alloc_percpu(RXE_MAX_PACKET, SMP_CACHE_BYTES);
+	return bounce ? 0 : -ENOMEM;
+}
+
+void rxe_rx_exit(void)
+{
+	free_percpu(bounce);
+}
 
 void rxe_rx_addresses(const struct sk_buff *skb, struct in6_addr *source, struct in6_addr *dest)
 {
@@ -143,6 +155,8 @@ void rxe_rx(struct rxe_dev *dev, struct sk_buff *skb, u16 vlan)
 		.vlan = vlan,
 	};
 	skb->dev = NULL;
+	if (rxe_port_forced_down(dev))
+		return drop(dev, skb);
 
 	rxe_rx_addresses(skb, &source, &dest);
 	if (!rdma_is_multicast_addr(&dest))
@@ -171,13 +185,14 @@ static bool packet_fits_qp(struct rxe_qp *qp, const struct rxe_packet *pkt)
 }
 
 /* Returns false if the packet must wait. */
-static bool receive_packet(struct rxe_qp *qp, const struct sk_buff *skb, struct rxe_icrc *icrc,
+static bool receive_packet(struct rxe_qp *qp, struct sk_buff *skb, struct rxe_icrc *icrc,
 			   u32 size, enum rxe_pace pace)
 {
 	const struct rxe_train *train = rxe_train(skb);
 	const u8 *bytes = skb_bytes(skb, train->offset, size, this_cpu_ptr(bounce));
 	struct rxe_dev *dev = qp->dev;
 	struct rxe_packet pkt;
+	u32 claimed;
 
 	if (!bytes || !rxe_packet_parse(&pkt, bytes, size)) {
 		rxe_count(dev, dropped_pkts);
@@ -186,8 +201,10 @@ static bool receive_packet(struct rxe_qp *qp, const struct sk_buff *skb, struct 
 	if (rxe_replies_block(&qp->resp.replies, &pkt))
 		return false;
 
-	if (rxe_icrc_compute(icrc, train->ip_id, bytes, size) !=
-	    get_unaligned_le32(bytes + size - RXE_ICRC_SIZE)) {
+	claimed = get_unaligned_le32(bytes + size - RXE_ICRC_SIZE);
+	if (rxe_faults_armed(dev, RXE_PACKET_FAULTS) && !rxe_fault_receive(qp, skb, &pkt, &claimed))
+		return true;
+	if (rxe_icrc_compute(icrc, train->ip_id, bytes, size) != claimed) {
 		rxe_count(dev, icrc_errors);
 		return true;
 	}
@@ -273,6 +290,7 @@ bool rxe_rx_run(struct rxe_qp *qp, enum rxe_pace pace)
 
 void rxe_rx_purge(struct rxe_qp *qp)
 {
+	__skb_queue_purge(&qp->held);
 	do {
 		kfree_skb(qp->train);
 		qp->train = backlog_take(qp);

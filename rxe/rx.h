@@ -16,12 +16,16 @@ struct rxe_train {
 	u16 segment_size;
 	u16 ip_id;	/* of the packet at @offset */
 	u16 vlan;	/* VLAN_N_VID or more if none */
+	bool was_held;	/* by a fault, so it meets no other */
 };
 
 static inline struct rxe_train *rxe_train(const struct sk_buff *skb)
 {
 	return (struct rxe_train *)skb->cb;
 }
+
+int rxe_rx_init(void);
+void rxe_rx_exit(void);
 
 void rxe_rx_addresses(const struct sk_buff *skb, struct in6_addr *source, struct in6_addr *dest);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "fault_work.h"
 #include "qp.h"
 
 /* A user's WQEs in flight. Enough for the deepest READ queue that verbs can ask for. */
@@ -151,6 +152,11 @@ static int post_one(struct rxe_qp *qp, const struct ib_send_wr *wr)
 	if (flushing) {
 		rxe_wqe_blank(wqe, wr->wr_id, wr->opcode);
 	} else {
+		struct rxe_subject who = rxe_qp_subject(qp, RXE_BLAME_CALLER);
+		int err = rxe_fault_verb(&who, RXE_POST_SEND, qp->qpn);
+
+		if (err)
+			return err;
 		rxe_wqe_from_kernel(qp, wqe, wr);
 		if (wqe->status != IB_WC_SUCCESS)
 			return -EINVAL;

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/uaccess.h>
 
+#include "engine.h"
+#include "fault_work.h"
 #include "pd.h"
+#include "qp.h"
+#include "qp_state.h"
 #include "srq.h"
 
 bool rxe_srq_take(struct rxe_srq *srq, struct rxe_rwqe *wqe)
@@ -21,11 +25,32 @@ bool rxe_srq_take(struct rxe_srq *srq, struct rxe_rwqe *wqe)
 	return ready;
 }
 
+static void abort_user_of(struct rxe_qp *qp, void *srq)
+{
+	if (qp->srq != srq)
+		return;
+
+	rxe_engine_lock(qp);
+	rxe_qp_abort(qp);
+	rxe_engine_unlock(qp);
+}
+
+/* Its QPs fail with it. */
+void rxe_srq_fail(struct rxe_srq *srq)
+{
+	WRITE_ONCE(srq->failed, 1);
+	queue_work(rxe_wq, &srq->events.work);
+}
+
 static void srq_events_work(struct work_struct *work)
 {
 	struct rxe_srq *srq = container_of(work, struct rxe_srq, events.work);
 	struct ib_event event = { .device = srq->ib.device, .element.srq = &srq->ib };
 
+	if (xchg(&srq->failed, 0)) {
+		rxe_qps_visit(to_rxe_dev(srq->ib.device), abort_user_of, srq);
+		set_bit(IB_EVENT_SRQ_ERR, &srq->events.pending);
+	}
 	rxe_events_deliver(&srq->events, &event, srq->ib.event_handler, srq->ib.srq_context);
 }
 
@@ -63,8 +88,9 @@ static int rxe_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	    rxe_exceeds(&who, RXE_CAP_max_srq_sge, "SRQ", attr->max_sge) ||
 	    rxe_impossible(RXE_CAP_max_srq_sge, attr->max_sge))
 		return -EINVAL;
-	if (!rxe_reserve(&who, RXE_CAP_max_srq, 1))
-		return -ENOMEM;
+	err = rxe_fault_verb(&who, RXE_CREATE_SRQ, 0);
+	if (err || !rxe_reserve(&who, RXE_CAP_max_srq, 1))
+		return err ?: -ENOMEM;
 
 	spin_lock_init(&srq->rq.lock);
 	INIT_WORK(&srq->events.work, srq_events_work);

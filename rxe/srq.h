@@ -11,6 +11,7 @@ struct rxe_srq {
 	struct rxe_rq rq;
 	struct rxe_events events;
 	u32 id;
+	u32 failed;	/* and its QPs have yet to be failed */
 	/* Guarded by the RQ's lock. */
 	u32 limit;	/* 0 unless armed */
 	u32 drained;	/* INT_MAX less the low-water mark; 0 before the first receive */
@@ -23,6 +24,7 @@ static inline struct rxe_srq *to_rxe_srq(struct ib_srq *ibsrq)
 
 /* Any context. */
 bool rxe_srq_take(struct rxe_srq *srq, struct rxe_rwqe *wqe);
+void rxe_srq_fail(struct rxe_srq *srq);
 
 extern const struct ib_device_ops rxe_srq_ops;
 

@@ -80,6 +80,16 @@ TRACE_EVENT(rxe_rnr,
 	    TP_printk("%s qp=%u %s psn=%u wait_us=%u", __get_str(dev), __entry->qp,
 		      __entry->sent ? "tx" : "rx", __entry->psn, __entry->wait_us));
 
+TRACE_EVENT(rxe_fault,
+	    TP_PROTO(const struct rxe_dev *dev, u32 id, const char *kind, u32 qp, u64 match),
+	    TP_ARGS(dev, id, kind, qp, match),
+	    TP_STRUCT__entry(__string(dev, dev->ib.name) __string(kind, kind) __field(u64, match)
+			     __field(u32, id) __field(u32, qp)),
+	    TP_fast_assign(rxe_assign_str(dev, dev->ib.name); rxe_assign_str(kind, kind);
+			   __entry->id = id; __entry->qp = qp; __entry->match = match;),
+	    TP_printk("%s id=%u kind=%s qp=%u match=%llu", __get_str(dev), __entry->id,
+		      __get_str(kind), __entry->qp, __entry->match));
+
 TRACE_EVENT(rxe_violation,
 	    TP_PROTO(const char *line),
 	    TP_ARGS(line),

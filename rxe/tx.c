@@ -6,6 +6,7 @@
 #include <net/udp.h>
 #include <rdma/ib_addr.h>
 
+#include "fault_packet.h"
 #include "qp.h"
 #include "rx.h"
 #include "trace.h"
@@ -156,31 +157,6 @@ u8 *rxe_tx_begin(struct rxe_tx *tx, const struct rxe_packet *pkt)
 	return rxe_packet_build(pkt, packet_start(tx));
 }
 
-void rxe_tx_commit(struct rxe_tx *tx, const struct rxe_packet *pkt)
-{
-	struct sk_buff *skb = tx->skb;
-	int frags = skb_shinfo(skb)->nr_frags;
-	u8 *packet = packet_start(tx);
-	u32 icrc;
-
-	icrc = rxe_icrc_compute(&tx->icrc, tx->qp->ip_id++, packet, tx->size);
-	put_unaligned_le32(icrc, packet + tx->size - RXE_ICRC_SIZE);
-
-	if (skb_can_coalesce(skb, frags, tx->frag.page, tx->frag.offset)) {
-		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], tx->size);
-	} else {
-		get_page(tx->frag.page);
-		skb_fill_page_desc(skb, frags, tx->frag.page, tx->frag.offset, tx->size);
-	}
-	skb_len_add(skb, tx->size);
-
-	if (!tx->segments++)
-		tx->segment_size = tx->size;
-	tx->ended = tx->size < tx->segment_size;
-	tx->budget -= tx->size;
-	trace_rxe_packet(tx->qp->dev, tx->qp->qpn, true, pkt);
-}
-
 /* RoCE leaves the UDP checksum at zero, but segmentation insists on one. */
 static void train_seal(const struct rxe_tx *tx)
 {
@@ -225,38 +201,76 @@ static bool next_hop_answers(struct dst_entry *route, const struct rxe_vector *v
 	return valid;
 }
 
-/* Consumes @skb. */
-static bool send_to_netdev(struct rxe_qp *qp, struct sk_buff *skb)
+static bool route(struct rxe_qp *qp, struct sk_buff *skb)
 {
 	struct sock *sk = qp->dev->tx_socket->sk;
-	struct net *net = dev_net(qp->dev->ndev);
-	struct dst_entry *route;
-	int err;
+	struct dst_entry *dst;
 
-	route = READ_ONCE(qp->dev->unplugged) ? NULL : rxe_path_route(&qp->path, net);
-	if (!route) {
-		kfree_skb_reason(skb, SKB_DROP_REASON_IP_OUTNOROUTES);
+	dst = READ_ONCE(qp->dev->unplugged) ? NULL :
+					      rxe_path_route(&qp->path, dev_net(qp->dev->ndev));
+	if (!dst)
 		return false;
-	}
 
-	if (sk_wmem_alloc_get(sk) < QUEUE_BYTES / 4 || next_hop_answers(route, &qp->path.vector))
+	if (sk_wmem_alloc_get(sk) < QUEUE_BYTES / 4 || next_hop_answers(dst, &qp->path.vector))
 		skb_set_owner_w(skb, sk);
-	skb_dst_set(skb, dst_clone(route));
-
-	if (IS_ENABLED(CONFIG_IPV6) && !qp->path.vector.ipv4)
-		err = ip6_local_out(net, sk, skb);
-	else
-		err = ip_local_out(net, sk, skb);
-	return !net_xmit_eval(err);
+	skb_dst_set(skb, dst_clone(dst));
+	return true;
 }
 
-/* A train that cannot leave is lost, as it might have been on the wire. */
-void rxe_tx_flush(struct rxe_tx *tx)
+static u32 packets_in(const struct sk_buff *skb)
+{
+	return skb_shinfo(skb)->gso_segs ?: 1;
+}
+
+/* Under RCU. Consumes @skb, which stays on the device if it has no route. */
+void rxe_tx_emit(struct rxe_qp *qp, struct sk_buff *skb)
+{
+	u32 packets = packets_in(skb), bytes = skb->data_len + packets * skb_headlen(skb);
+	struct rxe_dev *dev = qp->dev;
+	struct sock *sk = dev->tx_socket->sk;
+	int err = 0;
+
+	if (!skb_dst(skb))
+		rxe_rx(dev, skb, qp->path.vector.vlan);
+	else if (IS_ENABLED(CONFIG_IPV6) && skb->protocol == htons(ETH_P_IPV6))
+		err = ip6_local_out(dev_net(dev->ndev), sk, skb);
+	else
+		err = ip_local_out(dev_net(dev->ndev), sk, skb);
+
+	if (net_xmit_eval(err)) {
+		rxe_count_add(dev, send_err, packets);
+		return;
+	}
+	rxe_count_add(dev, sent_pkts, packets);
+	rxe_count_add(dev, sent_bytes, bytes);
+}
+
+/* Under RCU. A train that cannot leave is lost, as it might have been on the wire. */
+static struct sk_buff *train_finish(struct rxe_tx *tx)
 {
 	const struct rxe_vector *vector = &tx->qp->path.vector;
 	struct rxe_dev *dev = tx->qp->dev;
 	struct sk_buff *skb = tx->skb;
-	u32 bytes;
+
+	train_seal(tx);
+	tx->skb = NULL;
+	if (rdma_is_multicast_addr((struct in6_addr *)&vector->dest)) {
+		struct sk_buff *copy = pskb_copy(skb, GFP_ATOMIC);
+
+		if (copy)
+			rxe_rx(dev, copy, vector->vlan);
+	}
+	if (!rxe_port_forced_down(dev) && (vector->local || route(tx->qp, skb)))
+		return skb;
+
+	rxe_count_add(dev, send_err, tx->segments);
+	kfree_skb_reason(skb, SKB_DROP_REASON_IP_OUTNOROUTES);
+	return NULL;
+}
+
+void rxe_tx_flush(struct rxe_tx *tx)
+{
+	struct sk_buff *skb = tx->skb;
 
 	if (!skb || !tx->segments) {
 		kfree_skb(skb);
@@ -264,23 +278,46 @@ void rxe_tx_flush(struct rxe_tx *tx)
 		return;
 	}
 
-	train_seal(tx);
-	tx->skb = NULL;
-	bytes = skb->data_len + tx->segments * skb_headlen(skb);
+	guard(rcu)();
+	skb = train_finish(tx);
+	if (skb)
+		rxe_tx_emit(tx->qp, skb);
+}
+
+/* While packet faults are armed, each packet is a train of its own. */
+static void send_past_faults(struct rxe_tx *tx, const struct rxe_packet *pkt, u8 *icrc)
+{
+	struct sk_buff *skb;
 
 	guard(rcu)();
-	if (rdma_is_multicast_addr((struct in6_addr *)&vector->dest)) {
-		struct sk_buff *copy = pskb_copy(skb, GFP_ATOMIC);
+	skb = train_finish(tx);
+	if (skb)
+		rxe_fault_send(tx->qp, skb, pkt, icrc);
+}
 
-		if (copy)
-			rxe_rx(dev, copy, vector->vlan);
+void rxe_tx_commit(struct rxe_tx *tx, const struct rxe_packet *pkt)
+{
+	struct sk_buff *skb = tx->skb;
+	int frags = skb_shinfo(skb)->nr_frags;
+	u8 *packet = packet_start(tx);
+	u32 icrc;
+
+	icrc = rxe_icrc_compute(&tx->icrc, tx->qp->ip_id++, packet, tx->size);
+	put_unaligned_le32(icrc, packet + tx->size - RXE_ICRC_SIZE);
+
+	if (skb_can_coalesce(skb, frags, tx->frag.page, tx->frag.offset)) {
+		skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], tx->size);
+	} else {
+		get_page(tx->frag.page);
+		skb_fill_page_desc(skb, frags, tx->frag.page, tx->frag.offset, tx->size);
 	}
-	if (vector->local) {
-		rxe_rx(dev, skb, vector->vlan);
-	} else if (!send_to_netdev(tx->qp, skb)) {
-		rxe_count_add(dev, send_err, tx->segments);
-		return;
-	}
-	rxe_count_add(dev, sent_pkts, tx->segments);
-	rxe_count_add(dev, sent_bytes, bytes);
+	skb_len_add(skb, tx->size);
+
+	if (!tx->segments++)
+		tx->segment_size = tx->size;
+	tx->ended = tx->size < tx->segment_size;
+	tx->budget -= tx->size;
+	trace_rxe_packet(tx->qp->dev, tx->qp->qpn, true, pkt);
+	if (rxe_faults_armed(tx->qp->dev, RXE_PACKET_FAULTS) && tx->segments == 1)
+		send_past_faults(tx, pkt, packet + tx->size - RXE_ICRC_SIZE);
 }

@@ -36,5 +36,6 @@ bool rxe_tx_admits(struct rxe_tx *tx, u32 message_left);
 u8 *rxe_tx_begin(struct rxe_tx *tx, const struct rxe_packet *pkt);
 void rxe_tx_commit(struct rxe_tx *tx, const struct rxe_packet *pkt);
 void rxe_tx_flush(struct rxe_tx *tx);
+void rxe_tx_emit(struct rxe_qp *qp, struct sk_buff *skb);
 
 #endif

@@ -19,7 +19,10 @@ static struct workqueue_struct *removal_wq;
 
 static void link_release(struct kobject *kobj)
 {
-	kfree(to_rxe_link(to_rxe_config(kobj)));
+	struct rxe_link *link = to_rxe_link(to_rxe_config(kobj));
+
+	rxe_strikes_stop(&link->strikes);
+	kfree(link);
 }
 
 static const struct kobj_type link_type = {
@@ -65,6 +68,12 @@ static struct rxe_dev *device_hold(struct rxe_link *link)
 	return link->dev;
 }
 
+struct rxe_dev *rxe_link_get_device(struct rxe_link *link)
+{
+	guard(mutex)(&link->config.lock);
+	return link->dev && ib_device_try_get(&link->dev->ib) ? link->dev : NULL;
+}
+
 static struct rxe_dev *device_for(struct rxe_link *link, const struct rxe_caps *caps,
 				  struct net *net, struct rxe_why *why)
 {
@@ -75,6 +84,7 @@ static struct rxe_dev *device_for(struct rxe_link *link, const struct rxe_caps *
 		.net = net,
 		.guid = link->guid,
 		.record = &link->record,
+		.faults = &link->faults,
 		.owner = link,
 		.gone = device_gone,
 	};
@@ -372,6 +382,7 @@ int rxe_link_add(const char *name, struct net_device *ndev, const struct rxe_set
 	mutex_init(&link->plug_lock);
 	INIT_WORK(&link->removal, link_removal_work);
 	rxe_record_init(&link->record);
+	rxe_strikes_start(link);
 	link->config.staged = *settings;
 	link->active = *settings;
 	link->ndev = ndev;

@@ -4,7 +4,9 @@
 #define RXE_CAPS_LINK_H
 
 #include "config.h"
+#include "rxe/fault.h"
 #include "rxe/limits.h"
+#include "strikes.h"
 
 struct rxe_link {
 	struct rxe_config config;	/* its kobject counts the references */
@@ -13,6 +15,8 @@ struct rxe_link {
 	netdevice_tracker ndev_tracker;
 	__be64 guid;
 	struct rxe_record record;
+	struct rxe_faults faults;
+	struct rxe_strikes strikes;
 	struct work_struct removal;
 
 	struct mutex plug_lock;		/* serialises plugging and unplugging */
@@ -33,6 +37,9 @@ static inline struct rxe_link *to_rxe_link(struct rxe_config *config)
 
 int rxe_links_init(void);
 void rxe_links_exit(void);
+
+/* Its device if that is registered, or NULL. Undo it with ib_device_put(). */
+struct rxe_dev *rxe_link_get_device(struct rxe_link *link);
 
 int rxe_link_add(const char *name, struct net_device *ndev, const struct rxe_settings *settings,
 		 struct rxe_why *why);

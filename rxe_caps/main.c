@@ -72,13 +72,18 @@ static int __init rxe_init(void)
 	err = rxe_names_init();
 	if (err)
 		goto sysfs;
-	err = rxe_links_init();
+	err = rxe_strikes_init();
 	if (err)
 		goto names;
+	err = rxe_links_init();
+	if (err)
+		goto strikes;
 
 	rdma_link_register(&rxe_link_ops);
 	return 0;
 
+strikes:
+	rxe_strikes_exit();
 names:
 	rxe_names_exit();
 sysfs:
@@ -92,6 +97,7 @@ static void __exit rxe_exit(void)
 {
 	rdma_link_unregister(&rxe_link_ops);
 	rxe_links_exit();
+	rxe_strikes_exit();
 	rxe_names_exit();
 	rxe_sysfs_exit();
 	rxe_devices_exit();

@@ -11,10 +11,6 @@
 #define SPACE		" \t\r\n"
 #define SEPARATORS	SPACE ","
 
-/* Quotes what a user typed: briefly, and with nothing that could break a line. */
-#define TYPED		"\"%*pEhp\""
-#define typed(text)	(int)strnlen(text, 40), (text)
-
 const struct rxe_profile rxe_profiles[] = { RXE_PROFILES {} };
 
 int rxe_refuse(struct rxe_why *why, int err, const char *fmt, ...)
@@ -107,7 +103,7 @@ int rxe_parse_cap(struct rxe_caps *caps, enum rxe_cap cap, char *text, struct rx
 }
 
 /* Cuts the next "name" or "name = value" off @text. Returns NULL at the end. */
-static char *next_item(char **text, char **value)
+char *rxe_next_item(char **text, char **value)
 {
 	char *name = *text + strspn(*text, SEPARATORS);
 	char *end = name + strcspn(name, SEPARATORS "=");
@@ -155,7 +151,7 @@ static int assign_all(struct rxe_caps *caps, const char *list, bool *force, stru
 	if (!copy)
 		return rxe_refuse(why, -ENOMEM, "out of memory");
 
-	while (!err && (name = next_item(&text, &value))) {
+	while (!err && (name = rxe_next_item(&text, &value))) {
 		if (force && !value && !strcasecmp(name, "force"))
 			*force = true;
 		else if (!is_profile_item(name, value))
@@ -197,7 +193,7 @@ int rxe_parse_list(struct rxe_settings *settings, char *text, bool *force, struc
 		return rxe_refuse(why, -ENOMEM, "out of memory");
 
 	text = rxe_trim(text);
-	while (!err && (name = next_item(&text, &value)))
+	while (!err && (name = rxe_next_item(&text, &value)))
 		if (is_profile_item(name, value))
 			err = rxe_parse_profile(&result, value, why);
 

@@ -8,6 +8,10 @@
 #include "include/caps.h"
 #include "include/profiles.h"
 
+/* Quotes what a user typed: briefly, and with nothing that could break a line. */
+#define TYPED		"\"%*pEhp\""
+#define typed(text)	(int)strnlen(text, 40), (text)
+
 /* A function that fails writes one sentence here, and changes nothing else. */
 struct rxe_why {
 	char text[256];
@@ -25,6 +29,7 @@ __printf(3, 4) int rxe_refuse(struct rxe_why *why, int err, const char *fmt, ...
 
 /* These cut up their text. */
 char *rxe_trim(char *text);
+char *rxe_next_item(char **text, char **value);
 int rxe_parse_cap(struct rxe_caps *caps, enum rxe_cap cap, char *text, struct rxe_why *why);
 int rxe_parse_profile(struct rxe_settings *settings, char *name, struct rxe_why *why);
 int rxe_parse_list(struct rxe_settings *settings, char *text, bool *force, struct rxe_why *why);

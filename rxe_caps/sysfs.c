@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "fault_files.h"
 #include "link.h"
 #include "sysfs.h"
 #include "usage.h"
@@ -122,7 +123,8 @@ static struct attribute *active_attrs[] = { RXE_CAP_TABLE(ACTIVE_POINTER) NULL }
 static const struct attribute_group active_group = { .name = "active", .attrs = active_attrs };
 
 const struct attribute_group *rxe_link_groups[] = {
-	&rxe_config_group, &rxe_staged_group, &link_group, &active_group, &rxe_usage_group, NULL,
+	&rxe_config_group, &rxe_staged_group, &link_group, &active_group, &rxe_usage_group,
+	&rxe_fault_group, NULL,
 };
 
 static ssize_t profiles_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)

@@ -29,7 +29,7 @@ class Pair(NamedTuple):
 def _options(pair: Pair, end: network.End, gid: int) -> list[str]:
     options = [f"--ib-dev={end.device}", f"--port={PORT}", "--CPU-freq"]
     if pair.iwarp:
-        return [*options, "--rdma_cm", "--bind_source_ip", f"--source_ip={end.addr}"]
+        return [*options, "--rdma_cm", f"--bind_source_ip={end.addr}"]
     return [*options, f"--gid-index={gid}"]
 
 

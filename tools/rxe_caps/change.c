@@ -12,7 +12,6 @@
 #include "show.h"
 
 #define LINK_NAME_MAX	63
-#define NOT_ROOT	"it takes root, or CAP_NET_ADMIN and the right to write to sysfs"
 
 static const char *busy_cause(const struct link *link)
 {
@@ -25,19 +24,9 @@ static const char *apply(const struct link *link, const char *line, bool force)
 {
 	int err = link_write(link, "apply", format("%s%s", line, force ? " force" : ""));
 
-	switch (-err) {
-	case 0:
-		return NULL;
-	case EACCES:
-	case EPERM:
-		return NOT_ROOT;
-	case EBUSY:
+	if (err == -EBUSY)
 		return busy_cause(link);
-	case EROFS:
-		return "sysfs is mounted read-only";
-	default:
-		return sysfs_read(link->folder, "last_error") ?: "the link was deleted";
-	}
+	return err ? link_write_cause(link, err) : NULL;
 }
 
 static void print_result(const struct args *args, const struct link *link)

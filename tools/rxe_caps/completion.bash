@@ -63,6 +63,8 @@ _rxe_caps_argument() {
 	case "$*" in
 	'' | help) _rxe_caps_offer_from _rxe_caps_commands ;;
 	link) _rxe_caps_offer add del ;;
+	fault) _rxe_caps_offer arm list clear ;;
+	'fault arm' | 'fault list' | 'fault clear') _rxe_caps_offer_from _rxe_caps_links ;;
 	'link del' | show | set | watch | export) _rxe_caps_offer_from _rxe_caps_links ;;
 	'link add '*' netdev') _rxe_caps_offer_from ls /sys/class/net ;;
 	'link add '*' netdev '* | 'set '* | 'resolve '* | explain*) _rxe_caps_assignment ;;

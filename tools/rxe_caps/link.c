@@ -122,6 +122,15 @@ int link_write(const struct link *link, const char *file, const char *text)
 	return err;
 }
 
+const char *link_write_cause(const struct link *link, int err)
+{
+	if (err == -EACCES || err == -EPERM)
+		return NOT_ROOT;
+	if (err == -EROFS)
+		return "sysfs is mounted read-only";
+	return sysfs_read(link->folder, "last_error") ?: "the link was deleted";
+}
+
 struct rxe_caps link_caps(const struct link *link, const char *which)
 {
 	struct rxe_caps caps;

@@ -7,6 +7,7 @@
 
 #define RXE_SYSFS	"/sys/kernel/rxe_caps"
 #define RDMA_SYSFS	"/sys/class/infiniband"
+#define NOT_ROOT	"it takes root, or CAP_NET_ADMIN and the right to write to sysfs"
 
 struct link {
 	char *name;
@@ -28,6 +29,7 @@ char *sysfs_read(const char *folder, const char *file);
 char *link_read(const struct link *link, const char *file);
 /* Returns 0 or -errno. */
 int link_write(const struct link *link, const char *file, const char *text);
+const char *link_write_cause(const struct link *link, int err);
 
 /* @which is "active" or "staged". An "auto" reads as its number. */
 struct rxe_caps link_caps(const struct link *link, const char *which);

@@ -21,6 +21,9 @@ static const struct command *const commands[] = {
 	&explain_command,
 	&watch_command,
 	&report_command,
+	&fault_arm_command,
+	&fault_list_command,
+	&fault_clear_command,
 	&import_command,
 	&export_command,
 	&resolve_command,
@@ -41,7 +44,7 @@ static void print_overview(void)
 	puts("Usage: rxe-caps COMMAND [ARGUMENT]... [--json]\n");
 	puts("Sets and inspects the caps of rxe-caps links.\n\nCommands:");
 	for_each_command(command)
-		printf("  %-10s%s\n", command->name, command->summary);
+		printf("  %-13s%s\n", command->name, command->summary);
 	puts("\nExamples:");
 	for_each_command(command)
 		print_examples(command->examples, false);
@@ -88,10 +91,12 @@ static const struct command *take_command(struct args *args)
 		die("no command was given; see rxe-caps --help");
 
 	name = take_word(args);
-	if (!strcmp(name, "link")) {
+	if (!strcmp(name, "link") || !strcmp(name, "fault")) {
+		const char *lister = !strcmp(name, "link") ? "show" : "list";
+
 		if (!args->count && args->option[OPT_HELP])
 			return NULL;
-		name = args->count ? format("link %s", take_word(args)) : "link show";
+		name = format("%s %s", name, args->count ? take_word(args) : lister);
 	}
 	/* As the rdma tool spells them. */
 	if (!strcmp(name, "link delete"))

@@ -132,6 +132,7 @@ static void print_trouble(json_object *counters)
 	static const char *const names[] = {
 		"cq_overrun", "completer_retry_err", "retry_exceeded_err", "send_rnr_err",
 		"rcvd_rnr_err", "retry_rnr_exceeded_err", "icrc_errors", "send_err",
+		"early_retransmits", "fault_hits",
 	};
 	char *list = NULL;
 

@@ -160,6 +160,8 @@ def _add_device(run: argparse.ArgumentParser) -> None:
     add("--cap", **_list_of(_caps, "CAP=VALUE"), help="set a cap on top of each profile")
     add("--peer-profile", metavar="P", help="the peer's profile; by default it is like the device")
     add("--ulp", type=str.lower, choices=ULPS, help="first bring this up between the devices")
+    add("--fault", **_each(str, "'KIND KEY=VALUE...'"), help="arm a fault while the command runs")
+    add("--peer-fault", **_each(str, "'KIND KEY=VALUE...'"), help="the same, on the peer")
     add("--two-guests", action="store_true", help="put the peer in a guest of its own")
     add("--no-links", action="store_true", help="set the network up, but load no driver")
 
@@ -226,7 +228,10 @@ def _add_watching(run: argparse.ArgumentParser) -> None:
 def _conflict(args: argparse.Namespace) -> str | None:
     """Name a pair of options that cannot go together."""
     has_caps = args.profile or args.cap or args.peer_profile or args.allow
+    faults = args.fault or args.peer_fault
     conflicts = {
+        "stock rxe has no faults": args.driver == "stock" and faults,
+        "--no-links leaves no device for a fault": args.no_links and faults,
         "stock rxe has no profiles or caps": args.driver == "stock" and has_caps,
         "--check-leaks needs --kernel debug": args.check_leaks and args.kernel != "debug",
         "--ulp needs the devices that --no-links leaves out": args.ulp and args.no_links,

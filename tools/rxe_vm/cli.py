@@ -27,6 +27,8 @@ def _run(args: argparse.Namespace) -> int:
         links=not args.no_links,
         two_guests=args.two_guests,
         ulp=args.ulp,
+        faults=args.fault,
+        peer_faults=args.peer_fault,
         tests=args.tests,
         packages=args.package,
         setup=setup_script.read(args.setup, args.setup_input) if args.setup else None,

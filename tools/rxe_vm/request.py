@@ -25,6 +25,8 @@ class Request:
     links: bool
     two_guests: bool
     ulp: str | None
+    faults: Sequence[str]
+    peer_faults: Sequence[str]
     tests: bool
     packages: Sequence[str]
     setup: Setup | None

@@ -54,6 +54,8 @@ class Run:
             "module_options": own.module_options(),
             "peer_settings": self.peer.settings() if self.peer and ends == "both" else None,
             "ulp": request.ulp,
+            "faults": [] if ends == "far" else list(request.faults),
+            "peer_faults": [] if ends == "near" else list(request.peer_faults),
             "e1000": request.hardware.e1000,
             "pcap": request.pcap,
             "timeout": None if ends == "far" else request.timeout,

@@ -3,6 +3,7 @@
 
 import pytest
 from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, pair, poll
+from harness.release import needs_flush
 from pyverbs import enums as e
 
 ADD, SWAP = e.IBV_WR_ATOMIC_FETCH_AND_ADD, e.IBV_WR_ATOMIC_CMP_AND_SWP
@@ -92,6 +93,7 @@ def test_an_atomic_write_needs_the_right_to_write(near, far):
     ],
     ids=["range", "whole_mr", "past_the_end", "other_placement", "no_right"],
 )
+@needs_flush
 def test_a_flush_follows_a_write_within_the_mrs_rights(
     near, far, right, placement, level, length, status
 ):

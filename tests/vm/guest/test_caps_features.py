@@ -8,6 +8,7 @@ import pytest
 from harness.caps import pins, post_is_refused, recorded, refused_by
 from harness.kernel_verbs import KernelHost
 from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, UC, UD, connect, exchange, pair
+from harness.release import HAS_FLUSH, needs_flush
 from pyverbs import enums as e
 from pyverbs.mr import MW
 from pyverbs.srq import SrqAttr
@@ -23,6 +24,8 @@ FLAGS = {
     "srq_resize": 1 << 13, "max_mw": 1 << 17, "max_fast_reg_page_list_len": 1 << 21,
     "mw_type_2": 1 << 24, "flush": 3 << 38, "atomic_write": 1 << 40,
 }  # fmt: skip
+if not HAS_FLUSH:
+    del FLAGS["flush"]
 
 
 def advertised(kernel):
@@ -50,7 +53,7 @@ def extended_operation(requester, responder, cap, status):
     send_op, build = EXTENDED[cap]
     a, b = requester.endpoint(send_ops=send_op), responder.endpoint()
     # A device with no FLUSH refuses to register memory for it.
-    if responder.link.active("flush") == "on":
+    if cap == "flush" and responder.link.active("flush") == "on":
         b.buf = responder.buffer(access=ALL_ACCESS | e.IBV_ACCESS_FLUSH_GLOBAL)
     connect(a, b, qp_access_flags=REMOTE_ACCESS | e.IBV_ACCESS_FLUSH_GLOBAL)
     a.qp.wr_start()
@@ -123,12 +126,12 @@ class TestSwitches:
         assert int.from_bytes(a.buf.read(8), "little") == (5 if on else 0)
 
     @pins(*EXTENDED)
-    @pytest.mark.parametrize("cap", EXTENDED)
+    @pytest.mark.parametrize("cap", [pytest.param("flush", marks=needs_flush), "atomic_write"])
     def test_posting_an_extended_operation(self, user, peer, on, cap):
         with nullcontext() if on else recorded(user.link, cap):
             extended_operation(user, peer, cap, e.IBV_WC_SUCCESS if on else e.IBV_WC_LOC_QP_OP_ERR)
 
-    @pytest.mark.parametrize("cap", EXTENDED)
+    @pytest.mark.parametrize("cap", [pytest.param("flush", marks=needs_flush), "atomic_write"])
     def test_the_peers_extended_operation(self, user, peer, on, cap):
         with nullcontext() if on else recorded(user.link, cap, "remote_violations"):
             status = e.IBV_WC_SUCCESS if on else e.IBV_WC_REM_INV_REQ_ERR
@@ -141,7 +144,7 @@ class TestCountsOfZero:
         return NONE_AT_ALL
 
     def test_nothing_of_the_feature_is_advertised(self, kernel):
-        assert advertised(kernel) == {"flush", "atomic_write"}
+        assert advertised(kernel) == {"flush", "atomic_write"} & set(FLAGS)
         told = kernel.attributes()
         assert {told[cap] for cap in (*NONE_AT_ALL, "max_srq_wr", "max_srq_sge")} == {0}
 

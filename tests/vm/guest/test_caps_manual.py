@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from harness import caps
+from harness.release import HAS_FLUSH
 from harness.caps import CHECKOUT, TABLE
 from harness.link import ROOT, defaults
 
@@ -80,4 +81,4 @@ def test_the_rxe_profile_advertises_what_stock_rxe_does(kernel):
     told = kernel.attributes()
     assert {name: told[name] for name in stock} == stock
     # Stock rxe also claims automatic path migration, which it does not have.
-    assert told["device_cap_flags"] == 0x1C001223C76 & ~(1 << 4)
+    assert told["device_cap_flags"] == 0x1C001223C76 & ~(1 << 4 | (0 if HAS_FLUSH else 3 << 38))

@@ -10,6 +10,7 @@ import pytest
 from harness import netns_mode
 from harness.caps import fails_with
 from harness.kernel_verbs import KernelHost
+from harness.release import RELEASE
 from harness.link import ROOT, Link
 from harness.verbs import exchange, pair, refused
 from pyverbs import enums as e
@@ -179,7 +180,7 @@ def test_a_commit_never_moves_a_device_out_of_its_namespace(link, namespace):
     run("rdma", "dev", "set", link.name, "netns", namespace)
     wait_for("the symlink to go", lambda: not link.path.is_symlink())
 
-    if not os.uname().release.startswith("6.12."):
+    if RELEASE > (6, 12):
         moved.apply(max_qp=9)
         assert moved.active("max_qp") == 9
     else:

@@ -24,7 +24,6 @@ FEW_SGES = {"max_sge_rd": 3}
 PREFERS_MRS = {"max_sgl_rd": 3, "max_fast_reg_page_list_len": 4}
 IWARP = {"transport": "iwarp", "max_fast_reg_page_list_len": 4}
 PROTECTION = {"max_pi_fast_reg_page_list_len": 4}
-FALLS_BACK = not os.uname().release.startswith("6.1.")
 SIGNED = {"form": Form.SIGNATURE, "prot": [(30 * PAGE, PAGE // 32)]}  # tuples for two pages
 
 
@@ -91,10 +90,10 @@ def test_a_list_with_a_gap_cannot_be_registered(hosts):
     assert pair.move(READ, pages(8)) == "REG_MR READ REG_MR READ", "an MR was not given back"
 
 
-def test_an_empty_pool_falls_back_to_sges_where_the_kernel_can(hosts):
+def test_an_empty_pool_falls_back_to_sges(hosts):
     pair = Pair(*hosts(**PREFERS_MRS), contexts=2)
     hold(pair, 2, READ, pages(4))
-    assert pair.move(READ, pages(4)) == ("READ*4" if FALLS_BACK else "EAGAIN")
+    assert pair.move(READ, pages(4)) == "READ*4"
 
 
 def test_with_mrs_a_context_is_three_slots_up_to_max_qp_wr(hosts):

@@ -8,6 +8,7 @@ import pytest
 from harness import bench, net
 from harness.link import gid_of
 from harness.verbs import ALL_ACCESS, pair, refused
+from harness.release import RELEASE
 from pyverbs import enums as e
 from pyverbs.device import Context
 
@@ -66,7 +67,8 @@ def test_each_address_is_a_roce_v2_gid(near):
 
 def test_on_demand_paging_is_neither_advertised_nor_accepted(near):
     assert near.ctx.query_device_ex().odp_caps.general_caps == 0
-    with refused(errno.EOPNOTSUPP):
+    # The core refuses it before the driver can.
+    with refused(errno.EOPNOTSUPP if RELEASE > (6, 1) else errno.EINVAL):
         near.buffer(access=ALL_ACCESS | e.IBV_ACCESS_ON_DEMAND)
 
 

@@ -85,7 +85,7 @@ def test_a_silent_peer_uses_up_the_retries(near, far, retries):
         b.post_recv()
     with (
         net.netfilter(prerouting=f"ip saddr {far.addr} drop"),
-        near.link.counting("retry_exceeded_err") as rise,
+        near.link.counting("retry_exceeded_err", "completer_retry_err", "early_retransmits") as rise,
         Tap(near.link.netdev) as tap,
     ):
         start = time.monotonic()
@@ -95,10 +95,10 @@ def test_a_silent_peer_uses_up_the_retries(near, far, retries):
         first = [p for p in tap.packets() if p.opcode == Op.SEND_ONLY and p.psn == a.attr.sq_psn]
     statuses = [e.IBV_WC_RETRY_EXC_ERR, *[e.IBV_WC_WR_FLUSH_ERR] * 3]
     assert outcomes(completions) == list(enumerate(statuses))
-    assert len(first) == retries + 1
+    assert len(first) == retries + 1 + rise.pop("early_retransmits")
     # The specification lets a timer run up to four times as long; a second is for emulation.
     assert (retries + 1) * TIMEOUT_SECONDS <= waited < 4 * (retries + 1) * TIMEOUT_SECONDS + 1
-    assert rise == {"retry_exceeded_err": 1}
+    assert rise == {"retry_exceeded_err": 1, "completer_retry_err": retries}
     assert [endpoint.state for endpoint in idle] == [e.IBV_QPS_RTS] * 2
 
 

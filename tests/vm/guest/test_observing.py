@@ -11,6 +11,7 @@ import pytest
 from harness.caps import latest, links_with
 from harness.kernel_verbs import KernelHost
 from harness.verbs import connect, exchange, pair, poll, refused
+from harness.release import RELEASE
 from pyverbs import enums as e
 
 from rxe_vm.guest.shell import run, wait_for
@@ -190,7 +191,8 @@ def test_usage_shows_how_close_a_run_came_to_each_limit(fresh, host, peer):
     qp = details(link, "qp", lqpn=a.qpn)
     assert (qp["sq_high_water"], qp["rq_high_water"]) == (5, 8)
     assert details(link, "cq", cqe=33)["cq_high_water"] == 5
-    assert details(link, "srq")["srq_low_water"] == 2
+    # The core of 6.1 asks a driver for no details of an SRQ.
+    assert details(link, "srq").get("srq_low_water") == (2 if RELEASE > (6, 1) else None)
 
 
 def test_the_sizes_of_a_kernel_consumers_polls_are_counted(fresh, kernel, peer):

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from harness.release import RELEASE
 from harness import netns_mode
 from harness.programs import started
 
@@ -13,7 +14,6 @@ from rxe_vm.guest.shell import run
 
 FOLDER = Path(os.environ["RXE_KSELFTESTS"], "rdma")
 SCRIPTS = re.findall(r"\S+\.sh", (FOLDER / "Makefile").read_text())
-RELEASE = tuple(int(number) for number in re.findall(r"\d+", os.uname().release)[:2])
 # It takes minutes on the debug kernel.
 NAMES = "rxe_netns_names.sh"
 

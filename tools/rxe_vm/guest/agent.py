@@ -6,7 +6,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import account, command, kmemleak, kmsg, links, system, ulps
+from . import account, command, kmemleak, kmsg, links, network, system, ulps
 from .job import RUN, Job, Result
 from .shell import GuestError
 
@@ -42,6 +42,8 @@ class Agent:
             path = self.ulp.enter_context(ulps.across_pair(job["ulp"]))
             os.chown(path, self.user.uid, self.user.gid)
             self.env[ulps.ULPS[job["ulp"]].variable] = str(path)
+        self.ulp.enter_context(links.faults(network.NEAR.device, job["faults"], self.notes))
+        self.ulp.enter_context(links.faults(network.FAR.device, job["peer_faults"], self.notes))
 
     def work(self) -> Result:
         if self.job["ends"] == "far":

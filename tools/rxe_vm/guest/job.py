@@ -25,6 +25,8 @@ class Job(TypedDict):
     module_options: list[str]
     peer_settings: str | None
     ulp: str | None
+    faults: list[str]
+    peer_faults: list[str]
     e1000: bool
     pcap: bool
     timeout: float | None

@@ -3,7 +3,8 @@
 
 import subprocess
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from . import devices, network
@@ -58,6 +59,20 @@ def set_up(job: Job) -> dict[str, str]:
                 f"{prefix}_GID_INDEX6": str(devices.gid_index(end.device, end.addr6)),
             }
     return env
+
+
+@contextmanager
+def faults(device: str, texts: Sequence[str], notes: list[str]) -> Iterator[None]:
+    """Arm faults for the length of a block, and note how often each fired."""
+    for text in texts:
+        run("rxe-caps", "fault", "arm", device, "--", text)
+    yield
+    folder = CONTROL / "links" / device / "faults"
+    # The command may have deleted the link.
+    if texts and folder.exists():
+        armed = (folder / "armed").read_text().splitlines()
+        notes += (f"fault on {device}: {line}" for line in armed)
+        (folder / "clear").write_text("all")
 
 
 def violations() -> Result:

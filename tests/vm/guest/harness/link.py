@@ -77,6 +77,12 @@ class Link(Settings):
     def exists(self):
         return self.device.exists()
 
+    def identity(self):
+        """Return a number that changes with each replug, or None while there is no device."""
+        with suppress(FileNotFoundError):
+            return self.device.stat().st_ino
+        return None
+
     def add(self):
         devices.add(self.name, self.netdev)
         return self

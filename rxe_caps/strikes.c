@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+
+#include "link.h"
+#include "rxe/port.h"
+
+static struct workqueue_struct *strikes_wq;
+
+static void announce_port(struct rxe_link *link)
+{
+	struct rxe_dev *dev = rxe_link_get_device(link);
+
+	if (dev) {
+		rxe_port_refresh(dev);
+		ib_device_put(&dev->ib);
+	}
+}
+
+/* However short the time, the consumers hear that the port went down. */
+static void port_work(struct work_struct *work)
+{
+	struct rxe_link *link = container_of(work, struct rxe_link, strikes.port.work);
+	struct rxe_strikes *strikes = &link->strikes;
+	u32 fault = READ_ONCE(strikes->port_fault);
+	bool cleared = !rxe_faults_have(&link->faults, fault);
+
+	announce_port(link);
+	scoped_guard(spinlock_irqsave, &link->faults.lock) {
+		long left = strikes->port_up_at - jiffies;
+
+		/* Another fault has taken over, and queued us again. */
+		if (fault != strikes->port_fault)
+			return;
+		if (cleared || (strikes->port_timed && left <= 0))
+			WRITE_ONCE(link->faults.port_down, false);
+		else if (strikes->port_timed)
+			queue_delayed_work(strikes_wq, &strikes->port, left);
+	}
+	announce_port(link);
+}
+
+void rxe_strikes_review(struct rxe_strikes *strikes)
+{
+	mod_delayed_work(strikes_wq, &strikes->port, 0);
+}
+
+static void replug(struct rxe_link *link)
+{
+	char no_changes[] = "";
+	struct rxe_why why;
+	int err;
+
+	/* A commit holds the module. */
+	if (!try_module_get(THIS_MODULE))
+		return;
+
+	err = rxe_link_commit(link, no_changes, true, &why);
+	if (rxe_config_outcome(&link->config, err, &why))
+		pr_warn_ratelimited("an unplug fault failed: %s\n", why.text);
+	module_put(THIS_MODULE);
+}
+
+static void device_work(struct work_struct *work)
+{
+	struct rxe_link *link = container_of(work, struct rxe_link, strikes.work);
+	unsigned long pending = xchg(&link->strikes.pending, 0);
+	struct rxe_dev *dev = pending ? rxe_link_get_device(link) : NULL;
+
+	if (dev) {
+		struct ib_event event = { .device = &dev->ib, .event = IB_EVENT_DEVICE_FATAL };
+
+		if (pending & BIT(RXE_FAULT_device_fatal))
+			ib_dispatch_event(&event);
+		rxe_device_fail_qps(dev);
+		ib_device_put(&dev->ib);
+		if (pending & BIT(RXE_FAULT_unplug))
+			replug(link);
+	}
+	kobject_put(&link->config.kobj);
+}
+
+/* The device that calls it keeps the link alive. */
+static void strike(struct rxe_faults *faults, enum rxe_fault_kind kind, const struct rxe_hit *hit)
+{
+	struct rxe_link *link = container_of(faults, struct rxe_link, faults);
+	struct rxe_strikes *strikes = &link->strikes;
+
+	if (kind == RXE_FAULT_port_down) {
+		guard(spinlock_irqsave)(&faults->lock);
+		WRITE_ONCE(faults->port_down, true);
+		WRITE_ONCE(strikes->port_fault, hit->id);
+		strikes->port_timed = hit->us;
+		strikes->port_up_at = jiffies + usecs_to_jiffies(hit->us);
+		rxe_strikes_review(strikes);
+		return;
+	}
+
+	set_bit(kind, &strikes->pending);
+	kobject_get(&link->config.kobj);
+	if (!queue_work(strikes_wq, &strikes->work))
+		kobject_put(&link->config.kobj);
+}
+
+void rxe_strikes_start(struct rxe_link *link)
+{
+	spin_lock_init(&link->faults.lock);
+	link->faults.strike = strike;
+	INIT_WORK(&link->strikes.work, device_work);
+	INIT_DELAYED_WORK(&link->strikes.port, port_work);
+}
+
+void rxe_strikes_stop(struct rxe_strikes *strikes)
+{
+	cancel_delayed_work_sync(&strikes->port);
+}
+
+int rxe_strikes_init(void)
+{
+	strikes_wq = alloc_workqueue("rxe_faults", WQ_UNBOUND, 0);
+	return strikes_wq ? 0 : -ENOMEM;
+}
+
+void rxe_strikes_exit(void)
+{
+	destroy_workqueue(strikes_wq);
+}
