@@ -93,11 +93,10 @@ static enum hrtimer_restart wait_over(struct hrtimer *timer)
 
 	guard(spinlock_irqsave)(&qp->sq.post_lock);
 	/* If it is queued again, a new train began while we waited for the lock. */
-	if (hrtimer_is_queued(timer))
+	if (hrtimer_is_queued(timer) || !burst->held)
 		return HRTIMER_NORESTART;
 
-	if (burst->held)
-		queue_work(rxe_wq, &qp->work);
+	rxe_engine_wake(qp);
 	if (burst->held < MIN_SIZE) {
 		lose(burst);
 	} else {

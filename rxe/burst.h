@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A consumer that posts small messages faster than they can leave one by one
+ * A process that posts small messages faster than they can leave one by one
  * gets them gathered into trains. That is a bet that more are coming, so a
  * timer bounds the wait, and a QP that loses the bet takes it less often.
  */
@@ -29,7 +29,7 @@ struct rxe_burst {
 };
 
 void rxe_burst_init(struct rxe_burst *burst);
-/* Any context. The doorbell of a post to the send queue. */
+/* Process context. The doorbell of a post to the send queue. */
 void rxe_burst_doorbell(struct rxe_qp *qp);
 
 /* In a round: this traffic is not a one-way stream of small messages. */

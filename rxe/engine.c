@@ -32,10 +32,22 @@ static int partner_cpu(void)
 	return partner < nr_cpu_ids ? partner : self;
 }
 
+static void wake_on(struct rxe_qp *qp, int cpu)
+{
+	if (qp->user)
+		queue_work_on(cpu, rxe_wq, &qp->work);
+	else
+		queue_work(rxe_ulp_wq, &qp->work);
+}
+
+void rxe_engine_wake(struct rxe_qp *qp)
+{
+	wake_on(qp, WORK_CPU_UNBOUND);
+}
+
 static void defer(struct rxe_qp *qp, enum rxe_pace pace)
 {
-	queue_work_on(pace == RXE_PACE_ARRIVAL ? partner_cpu() : smp_processor_id(), rxe_wq,
-		      &qp->work);
+	wake_on(qp, pace == RXE_PACE_ARRIVAL ? partner_cpu() : smp_processor_id());
 }
 
 /* A work item that is running can be queued only where it runs, so use the other one. */
@@ -44,7 +56,7 @@ static void move_to(struct rxe_qp *qp, enum rxe_pace pace, int cpu)
 	if (pace == RXE_PACE_WORKER)
 		queue_work_on(cpu, system_bh_wq, &qp->softirq_work);
 	else
-		queue_work_on(cpu, rxe_wq, &qp->work);
+		wake_on(qp, cpu);
 }
 
 /* Replies go first, but while they fill whole rounds the requester gets every other one. */
@@ -120,7 +132,7 @@ void rxe_engine_lock(struct rxe_qp *qp)
 	local_bh_disable();
 	spin_lock(&qp->lock);
 	/* What was posted leaves before the caller changes the state. */
-	if (hrtimer_is_queued(&qp->burst.timer))
+	if (hrtimer_is_queued(&qp->burst.timer) || work_pending(&qp->work))
 		run_round(qp, RXE_PACE_DOORBELL);
 }
 
@@ -134,11 +146,6 @@ void rxe_engine_unlock(struct rxe_qp *qp)
 
 void rxe_engine_doorbell(struct rxe_qp *qp)
 {
-	/* The network stack needs interrupts on. */
-	if (irqs_disabled() || in_hardirq()) {
-		queue_work(system_bh_wq, &qp->softirq_work);
-		return;
-	}
 	local_bh_disable();
 	run(qp, RXE_PACE_DOORBELL);
 	local_bh_enable();
@@ -154,7 +161,7 @@ void rxe_engine_arrival(struct rxe_qp *qp, u32 size, bool overloaded)
 		run_round(qp, RXE_PACE_WORKER);
 		if (release(qp))
 			defer(qp, RXE_PACE_ARRIVAL);
-	} else if (size > RXE_SMALL) {
+	} else if (size > RXE_SMALL || !qp->user) {
 		defer(qp, RXE_PACE_ARRIVAL);
 	} else if (nested) {
 		queue_work(system_bh_wq, &qp->softirq_work);
@@ -178,12 +185,12 @@ static void engine_softirq_work(struct work_struct *work)
 
 static void engine_timer(struct timer_list *timer)
 {
-	queue_work(rxe_wq, &container_of(timer, struct rxe_qp, timer)->work);
+	rxe_engine_wake(container_of(timer, struct rxe_qp, timer));
 }
 
 static enum hrtimer_restart engine_pause_over(struct hrtimer *timer)
 {
-	queue_work(rxe_wq, &container_of(timer, struct rxe_qp, pause)->work);
+	rxe_engine_wake(container_of(timer, struct rxe_qp, pause));
 	return HRTIMER_NORESTART;
 }
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Each QP's transport runs in rounds, under the QP's lock with softirqs off.
- * Whoever brings work runs a round on the spot if the lock is free, and
- * otherwise leaves a mark for its holder, so nobody spins behind a long copy.
+ * Whoever brings a process's QP work runs a round on the spot if the lock is
+ * free, and otherwise leaves a mark for its holder, so nobody spins behind a
+ * long copy. A ULP's rounds are left to a worker: ULPs sleep rather than spin,
+ * and what they post in the meantime shares a round.
  */
 #ifndef RXE_ENGINE_H
 #define RXE_ENGINE_H
@@ -30,7 +32,9 @@ void rxe_engine_stop(struct rxe_qp *qp);
 void rxe_engine_lock(struct rxe_qp *qp) __acquires(&qp->lock);
 void rxe_engine_unlock(struct rxe_qp *qp) __releases(&qp->lock);
 
-/* Any context. */
+/* Any context. Asks the worker for a round. */
+void rxe_engine_wake(struct rxe_qp *qp);
+/* Process context. Runs one here. */
 void rxe_engine_doorbell(struct rxe_qp *qp);
 /* With softirqs off, after adding a train of @size bytes to the backlog. */
 void rxe_engine_arrival(struct rxe_qp *qp, u32 size, bool overloaded);

@@ -2,17 +2,24 @@
 #include "compat.h"
 #include "events.h"
 
-struct workqueue_struct *rxe_wq;
+struct workqueue_struct *rxe_wq, *rxe_ulp_wq;
 
 int rxe_workqueue_init(void)
 {
 	/* Consumers spin on their CQs and write back pages through us. */
 	rxe_wq = alloc_workqueue("rxe", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	return rxe_wq ? 0 : -ENOMEM;
+	if (!rxe_wq)
+		return -ENOMEM;
+
+	rxe_ulp_wq = alloc_workqueue("rxe_ulp", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!rxe_ulp_wq)
+		destroy_workqueue(rxe_wq);
+	return rxe_ulp_wq ? 0 : -ENOMEM;
 }
 
 void rxe_workqueue_exit(void)
 {
+	destroy_workqueue(rxe_ulp_wq);
 	destroy_workqueue(rxe_wq);
 }
 

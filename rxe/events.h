@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The workqueue for deferred work, and the asynchronous events of one
+ * The workqueues for deferred work, and the asynchronous events of one
  * object. Raising works in any context; handlers run later, in a worker.
  */
 #ifndef RXE_EVENTS_H
@@ -9,7 +9,8 @@
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
-extern struct workqueue_struct *rxe_wq;		/* a thread on each CPU */
+extern struct workqueue_struct *rxe_wq;		/* an urgent thread on each CPU */
+extern struct workqueue_struct *rxe_ulp_wq;	/* ordinary threads, on any CPU */
 
 struct rxe_events {
 	struct work_struct work;

@@ -259,7 +259,7 @@ static int rxe_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	err = rxe_rq_post(&qp->rq, &who, state == IB_QPS_ERR, wr, bad);
 	/* A flush takes the RQ's lock after the state changes: it sees us, or we see that. */
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
-		rxe_engine_doorbell(qp);
+		rxe_engine_wake(qp);
 	return err;
 }
 

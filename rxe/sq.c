@@ -200,6 +200,6 @@ int rxe_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct 
 			}
 		}
 	}
-	rxe_burst_doorbell(qp);
+	rxe_engine_wake(qp);
 	return err;
 }
