@@ -10,7 +10,7 @@
 #define MAX_PATIENCE	4096
 /* A message waits as long as this many take to leave one by one, within the limit. */
 #define WAIT_MESSAGES	16
-#define MAX_WAIT	NSEC_PER_MSEC
+#define MAX_WAIT	(3 * NSEC_PER_MSEC)
 
 enum verdict { SEND, SEND_AND_TIME, HOLD };
 

@@ -35,19 +35,30 @@ static int partner_cpu(void)
 static void wake_on(struct rxe_qp *qp, int cpu)
 {
 	if (qp->user)
-		queue_work_on(cpu, rxe_wq, &qp->work);
+		queue_work_on(cpu, rxe_wq, cpu & 1 ? &qp->odd_work : &qp->work);
 	else
 		queue_work(rxe_ulp_wq, &qp->work);
 }
 
 void rxe_engine_wake(struct rxe_qp *qp)
 {
-	wake_on(qp, WORK_CPU_UNBOUND);
+	wake_on(qp, raw_smp_processor_id());
 }
 
 static void defer(struct rxe_qp *qp, enum rxe_pace pace)
 {
-	wake_on(qp, pace == RXE_PACE_ARRIVAL ? partner_cpu() : smp_processor_id());
+	int home = READ_ONCE(qp->home);
+
+	if (READ_ONCE(qp->dead))
+		return;
+
+	/* A worker that is never idle would otherwise stay where it is, even beside the sender. */
+	if (pace == RXE_PACE_ARRIVAL)
+		wake_on(qp, partner_cpu());
+	else if (READ_ONCE(qp->behind) && cpu_online(home))
+		wake_on(qp, home);
+	else
+		wake_on(qp, smp_processor_id());
 }
 
 /* A work item that is running can be queued only where it runs, so use the other one. */
@@ -84,6 +95,7 @@ static void run_round(struct rxe_qp *qp, enum rxe_pace pace)
 	__this_cpu_write(in_round, true);
 	rxe_tx_open(&tx, qp, pace);
 	more = rxe_rx_run(qp, pace);
+	WRITE_ONCE(qp->behind, more);
 	rxe_completer_check_timer(qp);
 	transmit(qp, &tx);
 	rxe_tx_flush(&tx);
@@ -132,7 +144,8 @@ void rxe_engine_lock(struct rxe_qp *qp)
 	local_bh_disable();
 	spin_lock(&qp->lock);
 	/* What was posted leaves before the caller changes the state. */
-	if (hrtimer_is_queued(&qp->burst.timer) || work_pending(&qp->work))
+	if (hrtimer_is_queued(&qp->burst.timer) || work_pending(&qp->work) ||
+	    work_pending(&qp->odd_work))
 		run_round(qp, RXE_PACE_DOORBELL);
 }
 
@@ -162,6 +175,7 @@ void rxe_engine_arrival(struct rxe_qp *qp, u32 size, bool overloaded)
 		if (release(qp))
 			defer(qp, RXE_PACE_ARRIVAL);
 	} else if (size > RXE_SMALL || !qp->user) {
+		WRITE_ONCE(qp->home, partner_cpu());
 		defer(qp, RXE_PACE_ARRIVAL);
 	} else if (nested) {
 		queue_work(system_bh_wq, &qp->softirq_work);
@@ -175,6 +189,11 @@ static void engine_work(struct work_struct *work)
 	local_bh_disable();
 	run(container_of(work, struct rxe_qp, work), RXE_PACE_WORKER);
 	local_bh_enable();
+}
+
+static void engine_odd_work(struct work_struct *work)
+{
+	engine_work(&container_of(work, struct rxe_qp, odd_work)->work);
 }
 
 static void engine_softirq_work(struct work_struct *work)
@@ -213,18 +232,21 @@ void rxe_engine_init(struct rxe_qp *qp)
 	skb_queue_head_init(&qp->backlog);
 	__skb_queue_head_init(&qp->held);
 	INIT_WORK(&qp->work, engine_work);
+	INIT_WORK(&qp->odd_work, engine_odd_work);
 	INIT_WORK(&qp->softirq_work, engine_softirq_work);
 	timer_setup(&qp->timer, engine_timer, 0);
 	hrtimer_setup(&qp->pause, engine_pause_over, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	rxe_burst_init(&qp->burst);
 }
 
-/* Now that rounds do nothing, each of these can start only the last. */
+/* Only a timer, or a work that began before the QP died, can still queue one of the last two. */
 void rxe_engine_stop(struct rxe_qp *qp)
 {
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->pause);
 	hrtimer_cancel(&qp->burst.timer);
 	cancel_work_sync(&qp->softirq_work);
+	cancel_work_sync(&qp->work);
+	cancel_work_sync(&qp->odd_work);
 	cancel_work_sync(&qp->work);
 }

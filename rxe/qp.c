@@ -231,7 +231,7 @@ static int rxe_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 	rxe_engine_lock(qp);
 	rxe_qp_reset(qp);
-	qp->dead = true;
+	WRITE_ONCE(qp->dead, true);
 	rxe_engine_unlock(qp);
 
 	rxe_engine_stop(qp);

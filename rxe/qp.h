@@ -44,12 +44,15 @@ struct rxe_qp {
 	/* What wakes the engine. */
 	unsigned long kicked;
 	struct work_struct work;
+	struct work_struct odd_work;	/* a running item cannot move, so odd CPUs have their own */
 	struct work_struct softirq_work;
 	struct timer_list timer;
 	struct hrtimer pause;
 	struct rxe_burst burst;
 	struct sk_buff_head backlog;	/* its lock also guards @backlog_bytes */
 	u32 backlog_bytes;
+	int home;			/* the CPU for the bulk that last arrived */
+	bool behind;			/* the last round left some of it */
 
 	spinlock_t lock;		/* guards the rest; take it through engine.h */
 	enum ib_qp_state state;		/* posts read it without the lock */
