@@ -64,6 +64,8 @@ rdma_rxe-y += $(addprefix rxe/, \
 	ring.o rq.o rx.o sq.o srq.o trace.o tx.o wqe.o)
 
 ifeq ($(RXE_CAPS_TESTS),y)
+# It takes effect only on a kernel that has gcov.
+GCOV_PROFILE := y
 obj-m += tests/vm/kmod/
 ifneq ($(CONFIG_KUNIT),)
 obj-m += tests/kunit/

@@ -24,7 +24,7 @@ copy = tar -c --mode=u=rwX,go=rX $(1) | \
 
 .PHONY: all module tools install install-module install-tools install-source
 .PHONY: uninstall uninstall-module uninstall-tools clean headers deb arm64
-.PHONY: deps demo test soak bench coverage lint
+.PHONY: deps demo test soak bench matrix coverage lint
 
 all: module tools
 
@@ -101,8 +101,12 @@ soak: deps
 bench: deps
 	@tools/bench $(BENCH)
 
+matrix: deps
+	@tools/matrix $(MATRIX)
+
 coverage: deps
-	@tools/coverage
+	@tools/coverage-core
+	@tools/coverage-driver
 
 lint: deps
 	@tools/lint

@@ -41,7 +41,7 @@ run_tests 0 test_core_rw.py test_core_cq.py test_ulp_protection.py test_ulps.py
 
 cd "/lib/modules/$(uname -r)/gcov/drivers/infiniband/core" || exit
 for name in rw cq; do
-	counts=$(find /sys/kernel/debug/gcov -name $name.gcda)
+	counts=$(find /sys/kernel/debug/gcov -path "*/infiniband/core/$name.gcda")
 	cat "$counts" >$name.gcda
 done
 gcov --json-format --stdout rw.gcda cq.gcda >/tmp/gcov.json

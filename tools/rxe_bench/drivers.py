@@ -25,8 +25,10 @@ def _load_here(driver: str) -> None:
         if Path("/sys/module", module).exists():
             run("rmmod", module)
 
-    if driver in (STOCK, SIW):
-        _insert(os.environ["RXE_SIW_MODULE" if driver == SIW else "RXE_STOCK_MODULE"])
+    if driver == SIW:
+        run("modprobe", "siw")
+    elif driver == STOCK or driver.endswith(".ko"):
+        _insert(os.environ["RXE_STOCK_MODULE"] if driver == STOCK else driver)
     else:
         run("modprobe", "rdma_rxe", *(["profile=mlx5"] if driver == MLX5 else []))
     run("modprobe", "--all", "rdma_ucm", "ib_uverbs")
@@ -39,7 +41,7 @@ def _load_here(driver: str) -> None:
 
 
 def load(driver: str) -> tuple[int, int]:
-    """Return the GID indices of the near end and the far one."""
+    """Load a driver by its name or its file. Return the GID indices of the near end and the far one."""
     _load_here(driver)
     near = devices.gid_index(network.NEAR.device, network.NEAR.addr)
     if TWO_GUESTS:

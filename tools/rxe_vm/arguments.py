@@ -16,12 +16,15 @@ from . import kernel
 from .errors import Status
 from .guest.ulps import ULPS
 from .qemu import Hardware
+from .search import Range
+from .source_modules import OMITTED
 
 EPILOG = """\
 examples:
   rxe-vm run -- ibv_devinfo
   rxe-vm run --profile mlx5,cxgb4,minimal --results out -- ./my-tests.sh
   rxe-vm run --kernel newest --cap max_sgl_rd=3 --ulp nvme -- ./my-tests.sh
+  rxe-vm search max_cqe --ulp nvme -- ./my-tests.sh
   rxe-vm shell --profile mlx5
   rxe-vm build --kernel debug --tests -- W=1
 
@@ -90,11 +93,18 @@ def _profiles(text: str) -> list[str]:
     return [name for name in names if name]
 
 
-def _shard(text: str) -> tuple[int, int]:
+def shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r" *(\d{1,4}) */ *(\d{1,4}) *", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 1/3")
     return int(match[1]), int(match[2])
+
+
+def _range(text: str) -> Range:
+    match = re.fullmatch(r"(\w+)(?:=(\d{1,20})\.\.(\d{1,20}))?", "".join(text.lower().split()))
+    if not match or (match[2] and int(match[2]) > int(match[3])):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a cap, or one like max_cqe=1..4096")
+    return Range(match[1], *(int(edge) for edge in match.groups()[1:] if edge))
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -176,6 +186,13 @@ def _add_software(run: argparse.ArgumentParser) -> None:
     )
     add("--setup", type=Path, metavar="SCRIPT", help="run this once in the guest's root, as root")
     add("--setup-input", **_each(Path, "PATH"), help="a file or folder that the script reads")
+    add(
+        "--module",
+        **_each(str.lower, "NAME"),
+        choices=OMITTED,
+        help="add stock modules that Debian's kernels omit: %(choices)s",
+    )
+    add("--patch", **_each(Path, "FILE"), help="rebuild the core or a ULP with this patch")
     add("--append", **_each(str, "WORDS"), help="add to the kernel's command line")
 
 
@@ -262,18 +279,31 @@ def parse() -> argparse.Namespace:
     shell = actions.add_parser(
         "shell", help="boot a guest and give it this terminal", usage="%(prog)s [OPTION]..."
     )
-    for action in (run, shell):
+    search = actions.add_parser(
+        "search",
+        help="find the smallest value of a cap under which a command passes",
+        usage="%(prog)s CAP[=LOW..HIGH] [OPTION]... -- COMMAND...",
+    )
+    search.add_argument(
+        "range",
+        type=_range,
+        metavar="CAP[=LOW..HIGH]",
+        help="by default from the cap's least value to the profile's",
+    )
+    for action in (run, shell, search):
         _add_shared(action)
         for add_group in (_add_device, _add_command, _add_software, _add_hardware, _add_watching):
             add_group(action)
     run.add_argument(
         "--shard",
-        type=_shard,
+        type=shard,
         default=(1, 1),
         metavar="I/N",
         help="run every Nth profile, starting with the Ith",
     )
-    run.add_argument("command", nargs="+", metavar="COMMAND", help="put -- before it")
+    for action in (run, search):
+        action.add_argument("command", nargs="+", metavar="COMMAND", help="put -- before it")
+    search.set_defaults(shard=(1, 1))
     shell.set_defaults(command=["bash", "-i"], shard=(1, 1))
 
     build = actions.add_parser("build", help="build the driver for a guest's kernel")
@@ -283,6 +313,6 @@ def parse() -> argparse.Namespace:
     actions.add_parser("clean", help="empty the cache; the next run takes Debian's latest packages")
 
     args = parser.parse_args()
-    if args.action in ("run", "shell") and (conflict := _conflict(args)):
+    if "command" in args and (conflict := _conflict(args)):
         actions.choices[args.action].error(conflict)
     return args

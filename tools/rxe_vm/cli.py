@@ -4,10 +4,11 @@
 import argparse
 import signal
 
-from . import arguments, cache, driver, host, kernel, matrix, qemu, setup_script, terminal
+from . import arguments, cache, driver, host, kernel, matrix, qemu, search, setup_script, terminal
 from .errors import Failure, Status
 from .progress import say
 from .request import Request
+from .source_modules import read_patch
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -18,6 +19,8 @@ def _run(args: argparse.Namespace) -> int:
         env=dict(args.env),
         user=args.user,
         kernel=args.kernel,
+        modules=args.module,
+        patches=[read_patch(file) for file in args.patch],
         append=args.append,
         driver=args.driver,
         profiles=args.profile,
@@ -43,7 +46,7 @@ def _run(args: argparse.Namespace) -> int:
         results=args.results,
         console_log=args.console_log,
     )
-    return matrix.run(request)
+    return search.run(request, args.range) if args.action == "search" else matrix.run(request)
 
 
 def _build(args: argparse.Namespace) -> int:
@@ -65,7 +68,7 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        return {"run": _run, "shell": _run, "build": _build, "clean": _clean}[args.action](args)
+        return {"build": _build, "clean": _clean}.get(args.action, _run)(args)
     except Failure as failure:
         say(str(failure))
         return failure.status

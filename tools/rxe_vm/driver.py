@@ -56,12 +56,12 @@ def make(toolchain: Toolchain, release: str, folder: Path, arguments: Sequence[s
         raise Failure(f"the driver does not build for Linux {release}")
 
 
-def _index(kernel: Kernel, folder: Path) -> None:
+def _index(kernel: Kernel, files: Path) -> None:
     index = sandbox.command(
         rootfs.base(),
         sandbox.script("index-modules.sh", kernel.release),
         read={"/mnt/boot": kernel.boot},
-        write={"/mnt/build": folder},
+        write={"/mnt/install": files},
     )
     output(index)
 
@@ -80,7 +80,10 @@ def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) ->
         if make_arguments or not current.exists() or current.read_text() != kernel.boot.name:
             current.unlink(missing_ok=True)
             make(kernel.toolchain, kernel.release, folder, arguments)
-            _index(kernel, folder)
+            collect = sandbox.script("collect-modules.sh", "/mnt/src", "/mnt/out/install/updates")
+            read, write = {"/mnt/src": folder / "src"}, {"/mnt/out": folder}
+            output(sandbox.command(rootfs.base(), collect, read=read, write=write))
+            _index(kernel, folder / "install")
             current.write_text(kernel.boot.name)
         yield folder / "install"
 
@@ -88,3 +91,11 @@ def built(kernel: Kernel, *, tests: bool, make_arguments: Sequence[str] = ()) ->
 def install(kernel: Kernel, destination: Path, *, tests: bool) -> None:
     with built(kernel, tests=tests) as files:
         shutil.copytree(files, destination)
+
+
+def add_modules(kernel: Kernel, destination: Path, modules: Sequence[Path]) -> None:
+    """Add others to what install() left, if it was called."""
+    (destination / "updates").mkdir(parents=True, exist_ok=True)
+    for module in modules:
+        shutil.copy(module, destination / "updates")
+    _index(kernel, destination)

@@ -16,7 +16,7 @@ from .request import Request
 from .run import Run
 
 
-def _perform(run: Run) -> Outcome:
+def perform(run: Run) -> Outcome:
     label = f"{run.profile.name}: " if run.request.profiles else ""
     guests = " twice" if run.request.two_guests else ""
     accelerator = run.parts.accelerator.upper()
@@ -59,7 +59,7 @@ def run(request: Request) -> int:
         try:
             for profile in chosen:
                 kept = results.for_profile(folder, profile.name)
-                outcomes.append(_perform(Run(request, gathered, profile, peer, kept)))
+                outcomes.append(perform(Run(request, gathered, profile, peer, kept)))
                 results.write(folder, outcomes, group)
         finally:
             if request.profiles or request.pcap or any(one.violations for one in outcomes):

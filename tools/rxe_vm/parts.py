@@ -6,7 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import PACKAGE, accelerator, driver, kernel, kernel_source, qemu, rootfs, setup_script, tool
+from . import (
+    PACKAGE,
+    accelerator,
+    driver,
+    kernel,
+    kernel_source,
+    qemu,
+    rootfs,
+    setup_script,
+    source_modules,
+    tool,
+)
 from .errors import Failure
 from .guest.ulps import ULPS
 from .request import Request
@@ -53,6 +64,16 @@ def _disk(request: Request) -> Path:
     return rootfs.disk_image(root)
 
 
+def _from_source(request: Request, linux: kernel.Kernel) -> list[Path]:
+    omitted = set(request.modules)
+    # A kernel tree has whatever its owner configured.
+    if request.ulp in source_modules.OMITTED and not request.kernel.startswith("/"):
+        omitted.add(request.ulp)
+    if request.patches:
+        return source_modules.build(request.kernel, linux, sorted(omitted), request.patches)
+    return [ko for name in omitted for ko in source_modules.build(request.kernel, linux, [name])]
+
+
 def gather(request: Request, shares: Sequence[qemu.Share], files: Path) -> Parts:
     linux = kernel.prepare(request.kernel)
     disk = _disk(request)
@@ -68,6 +89,8 @@ def gather(request: Request, shares: Sequence[qemu.Share], files: Path) -> Parts
     shutil.copytree(tool.installed(), files / "tool")
     if request.driver != "stock":
         driver.install(linux, files / "modules", tests=request.tests)
+    if modules := _from_source(request, linux):
+        driver.add_modules(linux, files / "modules", modules)
 
     tagged = {f"share{index}": share for index, share in enumerate(shares)}
     return Parts(linux, accelerator.choose(linux), disk, tagged, env, files)

@@ -44,14 +44,6 @@ def _resolve(given: str, caps: Sequence[str]) -> Profile:
     return Profile(name, base, changes, answer["caps"]["transport"])
 
 
-def _check_allowed(allowed: Sequence[str]) -> None:
-    known = [*tool.ask("resolve", DEFAULT)["caps"], "all"]
-    for cap in allowed:
-        if cap not in known:
-            hint = "".join(f"; did you mean {x}?" for x in difflib.get_close_matches(cap, known, 1))
-            raise Failure(f"--allow: there is no cap named {cap!r}{hint}")
-
-
 def _matrix(request: Request) -> list[Profile]:
     names = []
     for name in request.profiles or [DEFAULT]:
@@ -67,6 +59,13 @@ def _matrix(request: Request) -> list[Profile]:
     return list(matrix.values())
 
 
+def check_cap(cap: str, option: str, *also: str) -> None:
+    known = [*tool.ask("resolve", DEFAULT)["caps"], *also]
+    if cap not in known:
+        hint = "".join(f"; did you mean {x}?" for x in difflib.get_close_matches(cap, known, 1))
+        raise Failure(f"{option}: there is no cap named {cap!r}{hint}")
+
+
 def builtin_names() -> list[str]:
     return [profile["profile"] for profile in tool.ask("profiles")]
 
@@ -76,7 +75,8 @@ def choose(request: Request) -> tuple[list[Profile], Profile | None]:
     if request.driver == "stock":
         matrix = [Profile("stock")]
     else:
-        _check_allowed(request.allowed_caps)
+        for cap in request.allowed_caps:
+            check_cap(cap, "--allow", "all")
         matrix = _matrix(request)
 
     peer = _resolve(request.peer_profile, []) if request.peer_profile is not None else None

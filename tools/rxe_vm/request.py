@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .qemu import Hardware
 from .setup_script import Setup
+from .source_modules import Patch
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Request:
     env: Mapping[str, str]
     user: str | None
     kernel: str
+    modules: Sequence[str]
+    patches: Sequence[Patch]
     append: Sequence[str]
     driver: str
     profiles: Sequence[str]

@@ -66,7 +66,10 @@ def test_nvme_needs_no_reconnect_over_a_bad_network(links, kernel_log, cleanup):
         cleanup.callback(mtu.write_text, mtu.read_text())
         mtu.write_text("1500")
     bad = "netem limit 100000 delay 1ms reorder 25% loss 2% duplicate 1% corrupt 0.5% seed 4791"
-    with nvme.across_pair(ONE_QUEUE) as disk, net.single_packets(*netdevs), net.qdisc(bad, *netdevs):
+    # netem would take a train for one packet. tbf cuts up whatever exceeds its burst.
+    cutter = "handle 1: tbf rate 10gbit burst 2k limit 10m"
+    with nvme.across_pair(ONE_QUEUE) as disk, net.qdisc(cutter, *netdevs):
+        net.tc(*(f"qdisc add dev {netdev} parent 1:1 {bad}" for netdev in netdevs))
         start = time.monotonic()
         nvme.write_and_verify(disk, size=128 * KIB, count=64)
         seconds = time.monotonic() - start

@@ -10,6 +10,7 @@ from harness.kernel_verbs import Context
 from harness.traffic import carries_traffic
 from harness.verbs import UD, connect, exchange, outcomes, pair, poll, refused, stays_empty
 from pyverbs import enums as e
+from pyverbs.device import get_device_list
 
 from rxe_vm.guest.shell import wait_for
 
@@ -206,6 +207,7 @@ def test_an_unplug_replaces_the_device(near, far, arm, open_host):
     write(a, 1)
     near.expect_event(e.IBV_EVENT_DEVICE_FATAL)
     wait_for("a new device", lambda: near.link.identity() not in (None, inode))
+    wait_for("its verbs device", lambda: b"rxe0" in [one.name for one in get_device_list()])
     carries_traffic(open_host(near.link), far)
 
 

@@ -3,6 +3,7 @@
 
 import random
 import time
+from pathlib import Path
 
 import pytest
 from harness import net
@@ -129,11 +130,15 @@ SLOW_QUEUE = "tbf rate 80mbit burst 16k limit 1m"
 
 
 @pytest.mark.parametrize("opcode", [e.IBV_WR_RDMA_WRITE, e.IBV_WR_RDMA_READ], ids=["write", "read"])
-def test_a_slow_transmit_queue_is_not_overrun(near, far, opcode):
+def test_a_slow_transmit_queue_is_not_overrun(near, far, cleanup, opcode):
     size = 3 << 20
     a, b = pair(near, far, size=size, attributes={"path_mtu": e.IBV_MTU_4096, "timeout": 20})
     source = b if opcode == e.IBV_WR_RDMA_READ else a
     data, netdev = source.buf.fill(), source.host.link.netdev
+    # The qdisc runs on either processor, and veth would let one's packets overtake the other's.
+    steering = Path("/sys/class/net", source.peer.host.link.netdev, "queues/rx-0/rps_cpus")
+    cleanup.callback(steering.write_text, "0")
+    steering.write_text("1")
     with net.qdisc(SLOW_QUEUE, netdev), near.link.counting("completer_retry_err") as rise:
         a.do(opcode, a.buf.sge())
         queue = net.qdisc_statistics(netdev)

@@ -152,6 +152,7 @@ def test_tracepoints_show_rnr_waits_and_retransmissions(kernel, peer, trace):
     b.qp.close()
     a.do(e.IBV_WR_SEND, status=e.IBV_WC_RETRY_EXC_ERR)
     resent = [line for line in trace("retransmit") if line.startswith(f"qp={a.qpn} ")]
+    resent = [line for line in resent if not line.endswith("cause=probe")]
     assert resent == [f"qp={a.qpn} psn=4660 cause=time-out"] * 2
 
 

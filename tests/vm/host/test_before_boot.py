@@ -28,6 +28,8 @@ from rxe_vm import profiles
         (["--profile=mlx5,cxgb4", "--peer-profile=rxe"], "cxgb4 has transport=iwarp"),
         (["--ulp=nvme", "--two-guests"], "in one guest"),
         (["--ulp=nvme", "--no-links"], "--no-links leaves out"),
+        (["--fault=drop", "--no-links"], "no device for a fault"),
+        (["--fault=drop", "--driver=stock"], "stock rxe has no faults"),
         (["--setup=mlx5.profile", "--setup-input=.."], "outside the current folder"),
         (["--setup=mlx5.profile", "--setup-input=absent"], "does not exist"),
     ],

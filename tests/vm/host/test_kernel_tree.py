@@ -78,7 +78,8 @@ def test_one_line_of_rw_c_shows_in_the_next_report(tree, tmp_path):
         report = json.loads((tmp_path / results / "mlx5/report-rxe0.json").read_text())
         return [report["counters"][name] for name in ("wr_read", "wr_reg_mr")], result.stderr
 
-    assert run("before")[0] == [20, 20]
+    # One READ is the connect's, and has a single segment.
+    assert run("before")[0] == [1 + 20, 20]
 
     source = tree / "drivers/infiniband/core/rw.c"
     original = source.read_text()
@@ -89,5 +90,5 @@ def test_one_line_of_rw_c_shows_in_the_next_report(tree, tmp_path):
     finally:
         source.write_text(original)
         build(tree, ":")
-    assert counts == [40, 0]
+    assert counts == [1 + 40, 0]
     assert "(once)" not in progress

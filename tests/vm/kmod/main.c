@@ -38,7 +38,8 @@ static int run_verb(const struct field *call)
 				  find_verb(datapath_verbs, call) ?:
 				  find_verb(lockdep_verbs, call) ?:
 				  find_verb(memory_verbs, call) ?:
-				  find_verb(pair_verbs, call) ?: find_verb(rw_verbs, call);
+				  find_verb(pair_verbs, call) ?:
+				  find_verb(rw_verbs, call) ?: find_verb(stream_verbs, call);
 	bool irqs_off = arg(call, "irqs_off");
 	int err;
 

@@ -13,6 +13,7 @@ extern const struct verb lockdep_verbs[];
 extern const struct verb memory_verbs[];
 extern const struct verb pair_verbs[];
 extern const struct verb rw_verbs[];
+extern const struct verb stream_verbs[];
 
 /* Its handler reports a completion's status. */
 extern struct ib_cqe reporting_cqe;

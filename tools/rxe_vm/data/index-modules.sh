@@ -1,21 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 # Usage: index-modules.sh RELEASE
-# Leaves the modules built in /mnt/build/src, and an index that prefers them to
-# the kernel's own, in /mnt/build/install.
+# Gives /mnt/install an index that prefers the modules in its updates/ to the kernel's own.
 
 release=$1
 
 stage=/tmp/lib/modules/$release
-mkdir -p "$stage/updates"
+mkdir -p "$stage"
 cp "/mnt/boot/lib/modules/$release"/modules.* "$stage"
-ln -s "/mnt/boot/lib/modules/$release/kernel" "$stage"
-cd /mnt/build/src || exit
-# Older kernels list them by absolute path.
-sed 's|^/.*/src/||; s/\.o$/.ko/' modules.order | while read -r module; do
-	strip --strip-debug -o "$stage/updates/$(basename "$module")" "$module"
-done
+ln -s "/mnt/boot/lib/modules/$release/kernel" /mnt/install/updates "$stage"
 depmod --basedir /tmp "$release"
-
-rm -rf "$stage/kernel" /mnt/build/install
-mv "$stage" /mnt/build/install
+cp "$stage"/modules.* /mnt/install

@@ -40,7 +40,8 @@ class Agent:
             self.env |= peer.meet(other.addr)
         if job["ulp"]:
             path = self.ulp.enter_context(ulps.across_pair(job["ulp"]))
-            os.chown(path, self.user.uid, self.user.gid)
+            if isinstance(path, Path):
+                os.chown(path, self.user.uid, self.user.gid)
             self.env[ulps.ULPS[job["ulp"]].variable] = str(path)
         self.ulp.enter_context(links.faults(network.NEAR.device, job["faults"], self.notes))
         self.ulp.enter_context(links.faults(network.FAR.device, job["peer_faults"], self.notes))

@@ -14,24 +14,12 @@ from pathlib import Path
 
 from . import daemon, network, steering
 from .shell import run
+from .storage import mounted
 
 CONTROL = Path("/proc/fs/nfsd")
 PORT = 20049
 THREADS = 4
 LEAST_GRACE_SECONDS = 10
-
-
-@contextmanager
-def _mounted(kind: str, source: str, options: str) -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix=f"{kind}-", dir="/run"))
-    try:
-        run("mount", "-t", kind, "-o", options, source, str(folder))
-        try:
-            yield folder
-        finally:
-            run("umount", str(folder))
-    finally:
-        folder.rmdir()
 
 
 def _watches_a_folder(pid: int) -> bool:
@@ -47,7 +35,7 @@ def server(client: str) -> Iterator[Path]:
     with ExitStack() as stack:
         run("mount", "-t", "nfsd", "nfsd", str(CONTROL))
         stack.callback(run, "umount", str(CONTROL))
-        folder = stack.enter_context(_mounted("tmpfs", "tmpfs", "mode=1777"))
+        folder = stack.enter_context(mounted("tmpfs", "tmpfs", "mode=1777"))
 
         export = f"{client}:{folder}"
         run("exportfs", "-i", "-o", "rw,fsid=0,insecure,no_root_squash,no_subtree_check", export)
@@ -56,7 +44,7 @@ def server(client: str) -> Iterator[Path]:
         stack.enter_context(daemon.running("rpc.mountd", "--foreground", "--no-nfs-version=3"))
 
         # A new server waits for old clients to come back, unless nfsdcld knows of none.
-        pipes = stack.enter_context(_mounted("rpc_pipefs", "sunrpc", "defaults"))
+        pipes = stack.enter_context(mounted("rpc_pipefs", "sunrpc", "defaults"))
         records = stack.enter_context(tempfile.TemporaryDirectory(dir="/run"))
         nfsdcld = ["nfsdcld", "--foreground", f"--pipefsdir={pipes}", f"--storagedir={records}"]
         stack.enter_context(daemon.running(*nfsdcld, ready=_watches_a_folder))
@@ -77,7 +65,7 @@ def mount(address: str, *options: str) -> Iterator[Path]:
     The options go to mount -o. The mount is soft, so a broken connection is an error, not a hang.
     """
     fixed = f"vers=4.1,proto=rdma,port={PORT},soft,timeo=300,retrans=1,retry=0"
-    with _mounted("nfs", f"{address}:/", ",".join([fixed, *options])) as folder:
+    with mounted("nfs", f"{address}:/", ",".join([fixed, *options])) as folder:
         yield folder
 
 

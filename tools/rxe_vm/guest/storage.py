@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Disks for a target to export, and verified I/O on what an initiator makes of them."""
+"""Disks and folders for a target to export, and verified I/O on what an initiator makes of them."""
 
 import mmap
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -47,6 +48,19 @@ def protected_disk(kind: int = 1) -> Iterator[Path]:
         yield scsi_disk(Path("/sys/bus/pseudo/drivers/scsi_debug"), "adapter*/host*")
     finally:
         unload("scsi_debug")
+
+
+@contextmanager
+def mounted(kind: str, source: str, options: str) -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix=f"{kind}-", dir="/run"))
+    try:
+        run("mount", "-t", kind, "-o", options, source, str(folder))
+        try:
+            yield folder
+        finally:
+            run("umount", str(folder))
+    finally:
+        folder.rmdir()
 
 
 def backing(protection: bool) -> AbstractContextManager[Path]:

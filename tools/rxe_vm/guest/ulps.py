@@ -2,7 +2,8 @@
 """The ULPs that --ulp can bring up.
 
 Each is a module of this package, whose across_pair() is a context manager that
-puts a server on the near device and a client on the far one, and yields a path.
+puts a server on the near device and a client on the far one, and yields a path
+or an address.
 """
 
 import importlib
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 class Ulp(NamedTuple):
     variable: str
-    """Tells the command the path."""
+    """Tells the command which."""
     packages: tuple[str, ...] = ()
 
 
@@ -22,10 +23,13 @@ ULPS = {
     "nfs": Ulp("RXE_MOUNT", ("nfs-kernel-server",)),
     "iser": Ulp("RXE_BLOCK_DEV", ("open-iscsi",)),
     "srp": Ulp("RXE_BLOCK_DEV"),
+    "smb": Ulp("RXE_MOUNT", ("ksmbd-tools",)),
+    "rds": Ulp("RXE_RDS_ADDR"),
+    "rtrs": Ulp("RXE_BLOCK_DEV"),
 }
 
 
-def across_pair(name: str) -> AbstractContextManager[Path]:
-    running: AbstractContextManager[Path]
+def across_pair(name: str) -> AbstractContextManager[Path | str]:
+    running: AbstractContextManager[Path | str]
     running = importlib.import_module(f".{name}", __package__).across_pair()
     return running

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Arm faults on a link. Name it in pytest_plugins."""
+"""Arm faults on a link. Name it in pytest_plugins.
+
+Tests import it first, and it has no assertions: PYTEST_DONT_REWRITE
+"""
 
 import re
 

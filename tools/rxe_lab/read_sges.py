@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Read SGEs against transport: max_sge_rd does not follow from RoCE or iWARP."""
+
+import itertools
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from harness.cm import ConnectionManager
+from harness.ends import ends_with
+from harness.verbs import Host, connect, poll
+from pyverbs import enums as e
+from pyverbs.cq import wc_status_to_str
+
+from rxe_vm.guest import rds, storage, ulps
+from rxe_vm.guest.shell import GuestError
+
+from .table import Table, Value
+
+TRANSPORTS = ("roce", "iwarp")
+LIMITS = (1, 4, 30)
+SIZE, WRITES, SEGMENTS = 128 * 1024, 4, 30
+COUNTERS = ("wr_read", "wr_read_sges", "wr_reg_mr", "violations")
+
+
+def _ulp(name: str, server: Any) -> list[Value]:
+    outcome = "verified"
+    with ulps.across_pair(name) as place, server.counting(*COUNTERS) as rise:
+        try:
+            if isinstance(place, Path):
+                file = place / "file" if place.is_dir() else place
+                storage.write_and_verify(file, size=SIZE, count=WRITES)
+            else:
+                rds.transfer_and_verify(size=SIZE, count=WRITES)
+        except (GuestError, OSError):
+            outcome = "fails"
+    if rise["violations"]:
+        outcome = server.read("violation_log").rpartition("\n")[2].partition(": ")[2]
+    return [*(rise[counter] / WRITES for counter in COUNTERS[:3]), outcome]
+
+
+def _consumer(links: Any, iwarp: bool, queries: bool) -> list[Value]:
+    """READ into many segments, with as many to a request as the consumer believes it may."""
+    near, far = map(Host, links)
+    with closing(near), closing(far), closing(ConnectionManager()) as manager:
+        attributes = near.ctx.query_device()
+        limit = attributes.max_sge_rd if queries else 1 if iwarp else attributes.max_sge
+        a, b = near.endpoint(sges=SEGMENTS), far.endpoint()
+        (manager.connect if iwarp else connect)(a, b)
+        data = b.buf.fill(8 * SEGMENTS)
+        sges = [a.buf.sge(8, 8 * index) for index in range(SEGMENTS)]
+        starts = range(0, SEGMENTS, limit)
+        for start in starts:
+            a.post(e.IBV_WR_RDMA_READ, sges[start : start + limit], b.buf.at(8 * start))
+            if status := poll(a.scq)[0].status:
+                return [limit, wc_status_to_str(status)]
+        verdict = "verified" if a.buf.read(len(data)) == data else "wrong data"
+        return [limit, f"{verdict}; READs: {len(starts)}"]
+
+
+def measure(_rounds: int) -> list[Table]:
+    columns = ["max_sge_rd", "ULP", "READs", "READ SGEs", "REG_MRs", "Outcome"]
+    posted = {
+        transport: Table(
+            f"What the server posts for a write of 128 KiB and its read-back, with {transport}",
+            [f"READs with {transport}" if name == "READs" else name for name in columns],
+            plotted=[f"READs with {transport}"], x="max_sge_rd", by="ULP",
+        )
+        for transport in TRANSPORTS
+    }  # fmt: skip
+    beliefs = Table(
+        f"A consumer that READs into {SEGMENTS} segments",
+        ["Transport", "max_sge_rd", "Inferred limit", "Outcome", "Queried limit", "Outcome"],
+    )
+    for transport, limit in itertools.product(TRANSPORTS, LIMITS):
+        iwarp = transport == "iwarp"
+        links = ends_with({"transport": transport, "max_sge_rd": limit})
+        both = [value for queries in (False, True) for value in _consumer(links, iwarp, queries)]
+        beliefs.rows.append([transport, limit, *both])
+        for name in ulps.ULPS:
+            # RDS takes no iWARP device.
+            if not (iwarp and name == "rds"):
+                posted[transport].rows.append([limit, name, *_ulp(name, links[0])])
+    return [*posted.values(), beliefs]

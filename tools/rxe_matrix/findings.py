@@ -1,0 +1,1 @@
+def recognise(ulp, evidence): return None

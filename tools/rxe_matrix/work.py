@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a cell does, under `rxe-vm run --ulp`. It prints each step that it completes."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from rxe_vm.guest import network, rds, storage
+from rxe_vm.guest.shell import GuestError, run
+
+KIB = 1024
+SIZES = (512, 4 * KIB, 20 * KIB, 128 * KIB, 1024 * KIB)
+RECOVERY_SECONDS = 60
+RECONNECT_DELAYS = ("nvme/*/reconnect_delay", "srp_remote_ports/*/reconnect_delay")
+
+
+def move(size: int, count: int = 3) -> None:
+    if "RXE_RDS_ADDR" in os.environ:
+        rds.transfer_and_verify(size=size, count=count)
+    else:
+        path = os.environ.get("RXE_BLOCK_DEV") or f"{os.environ['RXE_MOUNT']}/file"
+        storage.write_and_verify(Path(path), size=size, count=count)
+
+
+def disconnect() -> None:
+    """Fail every QP of the client."""
+    for pattern in RECONNECT_DELAYS:
+        for delay in Path("/sys/class").glob(pattern):
+            delay.write_text("1")
+    run("rxe-caps", "fault", "arm", network.FAR.device, "qp_fatal")
+    if " hits=0 " in Path("/sys/kernel/rxe_caps/links/rxe1/faults/armed").read_text():
+        raise GuestError("the client had no connection to break")
+    run("rxe-caps", "fault", "clear", network.FAR.device)
+
+
+def recover() -> None:
+    """A ULP may fail I/O while it reconnects, but may never return wrong data."""
+    deadline = time.monotonic() + RECOVERY_SECONDS
+    while True:
+        try:
+            return move(SIZES[1], 1)
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
+
+
+def main() -> None:
+    print("connect", flush=True)
+    for size in SIZES:
+        move(size)
+    print("transfer", flush=True)
+    disconnect()
+    recover()
+    for size in SIZES:
+        move(size, 1)
+    print("reconnect", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (GuestError, OSError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""RTRS, with the stock RNBD server and client on top of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import network, storage
+from .shell import run, wait_for
+
+CONTROL = Path("/sys/devices/virtual/rnbd-client/ctl")
+DISK = Path("/dev/rnbd0")
+
+
+@contextmanager
+def across_pair() -> Iterator[Path]:
+    """Yield a disk whose server is on rxe0 and whose client is on rxe1."""
+    run("modprobe", "--all", "rnbd_server", "rnbd_client")
+    path = f"ip:{network.FAR.addr},ip:{network.NEAR.addr}"
+    mapping = f"sessname=rxe path={path} device_path={storage.ram_disk()}"
+    # A buffered file would try a refused write again as it closed.
+    with (CONTROL / "map_device").open("wb", buffering=0) as control:
+        control.write(mapping.encode())
+    try:
+        wait_for("the RNBD disk", lambda: storage.opens(DISK))
+        yield DISK
+    finally:
+        Path("/sys/block", DISK.name, "rnbd/unmap_device").write_text("normal")
+        run("rmmod", "rnbd_client", "rnbd_server")
