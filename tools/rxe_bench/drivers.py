@@ -41,7 +41,7 @@ def _load_here(driver: str) -> None:
 
 
 def load(driver: str) -> tuple[int, int]:
-    """Load a driver by its name or its file. Return the GID indices of the near end and the far one."""
+    """Load a driver by its name or its file. Return the near and the far GID index."""
     _load_here(driver)
     near = devices.gid_index(network.NEAR.device, network.NEAR.addr)
     if TWO_GUESTS:

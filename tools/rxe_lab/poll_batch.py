@@ -33,7 +33,9 @@ def _stream(batch: int) -> dict[str, int]:
 
 def _asked_by_the_core() -> Table:
     columns = ["Poll context", "Polls", "Asked for", "Most returned"]
-    table = Table("The stock core's polls for 100 completions, from the rxe_poll tracepoint", columns)
+    table = Table(
+        "The stock core's polls for 100 completions, from the rxe_poll tracepoint", columns
+    )
     for context in Context:
         with closing(Channel()) as channel, trace.events("rxe_caps/rxe_poll") as lines:
             host = KernelHost(channel, bench.NEAR)
@@ -59,7 +61,9 @@ def measure(rounds: int) -> list[Table]:
 
     plotted = ["Lock acquisitions a completion", "Completions, k/s"]
     columns = ["Batch", *plotted, "Slowest and fastest", "Most returned"]
-    table = Table("A consumer, with its producer on another processor", columns, [], plotted, "Batch")
+    table = Table(
+        "A consumer, with its producer on another processor", columns, [], plotted, "Batch"
+    )
     table.marks = {"8": "direct", "16": "others"}
     for batch, samples in runs.items():
         # The CQ's lock is taken once to add an entry, and once for each poll.

@@ -43,7 +43,9 @@ def measure(rounds: int) -> list[Table]:
     table = Table("NVMe-oF writes on one queue", columns, [], plotted, "KiB", "max_sgl_rd")
     for key, total in totals.items():
         wrs = sum(total[name] for name in COUNTERS[:3])
-        each = [round(n / total["writes"], 1) for n in (wrs, total["wr_read_sges"], total["wr_reg_mr"])]
+        each = [
+            round(n / total["writes"], 1) for n in (wrs, total["wr_read_sges"], total["wr_reg_mr"])
+        ]
         spread = f"{min(rates[key]):.0f} to {max(rates[key]):.0f}"
         table.rows.append([*key, *each, median(rates[key]), spread])
     return [table]

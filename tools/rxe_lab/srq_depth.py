@@ -103,12 +103,16 @@ def measure(rounds: int) -> list[Table]:
     ends_with({"queue_rounding": "exact", "sq_release": "on_poll"})
     plotted = ["RNR NAKs", "Failed connections", "Limit events"]
     title = f"{BURSTS} bursts of 1 to {LONGEST_BURST} from each of {SENDERS} senders, on average"
-    bursts = Table(title, ["rnr_retry", "Posted, %", *plotted], [], plotted, "Posted, %", "rnr_retry")
+    bursts = Table(
+        title, ["rnr_retry", "Posted, %", *plotted], [], plotted, "Posted, %", "rnr_retry"
+    )
     bursts.marks = {"80": "80%"}
     seeds = range(rounds or 3)
     for rnr_retry, percent in itertools.product((1, 2, 7), range(10, 101, 10)):
         total = sum((_bursts(percent, rnr_retry, seed) for seed in seeds), Counter[str]())
-        means = [total[name] / len(seeds) for name in ("send_rnr_err", "failed", "srq_limit_events")]
+        means = [
+            total[name] / len(seeds) for name in ("send_rnr_err", "failed", "srq_limit_events")
+        ]
         bursts.rows.append([rnr_retry, percent, *means])
 
     title = f"{SRQ_DEPTH} SENDs to a full SRQ of {SRQ_DEPTH}, whose CQ nobody polls"

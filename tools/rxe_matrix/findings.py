@@ -1,1 +1,88 @@
-def recognise(ulp, evidence): return None
+# SPDX-License-Identifier: GPL-2.0
+"""Defects of the stock kernel, and how to show each. Documentation/findings.md has their causes."""
+
+import re
+from typing import NamedTuple
+
+BOTH = ("stable", "newest")
+WORK = "python3 -B -m rxe_matrix.work"
+LOAD = "python3 -B -m rxe_matrix.load"
+
+
+class Finding(NamedTuple):
+    ulp: str
+    options: str
+    """For rxe-vm, which runs in tools/."""
+    symptom: str
+    """A regular expression for what rxe-vm or the console says."""
+    command: str = WORK
+    kernels: tuple[str, ...] = BOTH
+    cause: str = ""
+    """Options that only the run that fails has."""
+    cure: str = ""
+    """Options that only the run that passes has."""
+
+
+def _patch(name: str) -> str:
+    return f"--patch=../patches/{name}.patch"
+
+
+FINDINGS = {
+    "nvmet-read-count": Finding(
+        "nvme", "--cap=max_sge_rd=1", r"WARNING: .*nvmet_rdma_read_data_done",
+        cure=_patch("nvmet-read-count"),
+    ),
+    "nvmet-recv-sge": Finding(
+        "nvme", "--cap=max_recv_sge=1", r"exceeds max_recv_sge=1 \(nvmet", kernels=("newest",),
+        cure=_patch("nvmet-recv-sge"),
+    ),
+    "nvmet-recv-sge-6.12": Finding(
+        "nvme", "--cap=max_recv_sge=1", r"exceeds max_recv_sge=1 \(nvmet", kernels=("stable",),
+        cure=_patch("nvmet-recv-sge-6.12"),
+    ),
+    "cq-pool-loop": Finding(
+        "srp", "--cap=max_cqe=4095", "a request to the CQ pool exceeds max_cqe",
+        cure=_patch("cq-pool-loop"),
+    ),
+    "rds-read-sges": Finding(
+        "rds", "--cap=max_sge_rd=4", r"READ with \d+ SGEs exceeds max_sge_rd=\d+ \(rds",
+        cure=_patch("rds-read-sges"),
+    ),
+    "nvme-read-depth": Finding(
+        "nvme", "--cap=max_qp_rd_atom=256", "max_rd_atomic of 0", kernels=("stable",),
+        cure=_patch("read-depth-256"),
+    ),
+    "iser-read-depth": Finding(
+        "iser", "--cap=max_qp_rd_atom=256", "max_rd_atomic of 0", kernels=("stable",),
+        cure=_patch("read-depth-256"),
+    ),
+    "nvmet-flush-cqes": Finding(
+        "nvme", "--profile=qedr", "overr", f"{LOAD} flush", cure=_patch("nvmet-flush-cqes"),
+    ),
+    "isert-flush-cqes": Finding(
+        "iser", "--profile=qedr --cap=max_sge_rd=2", "overr", f"{LOAD} flush", cure=_patch("isert-flush-cqes"),
+    ),
+    "smb-send-queue": Finding("smb", "--profile=mlx5", "send queue", f"{LOAD} large"),
+    "isert-send-queue": Finding(
+        "iser", "--profile=qedr", "send queue", f"{LOAD} large",
+    ),
+    "rw-mr-pool": Finding(
+        "nfs", "--cap=max_sgl_rd=3", "the server ran out of MRs", f"{LOAD} nfs", ("stable",),
+        cause=_patch("revert-rw-fallback"),
+    ),
+    "nfs-send-queue": Finding(
+        "nfs", "--append=ib_core.force_mr=1 --cap=queue_rounding=exact",
+        "the server ran out of send queue", f"{LOAD} nfs", ("stable",),
+        cause=_patch("revert-nfs-send-queue"),
+    ),
+    "smb-three-sges": Finding(
+        "smb", "", r"max_send_sge\S* = 3/\d+ too small", cause="--cap=max_send_sge=3",
+        cure="--cap=max_send_sge=6",
+    ),
+}  # fmt: skip
+
+
+def recognise(ulp: str, evidence: str) -> str | None:
+    """Name the defect of today's kernels that the evidence shows."""
+    current = ((name, one) for name, one in FINDINGS.items() if one.ulp == ulp and not one.cause)
+    return next((name for name, one in current if re.search(one.symptom, evidence)), None)

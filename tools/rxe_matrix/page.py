@@ -40,8 +40,8 @@ def _anchor(cell: Cell) -> str:
 def _entry(cell: Cell | None) -> str:
     if not cell:
         return "<td>"
-    words = escape(" ".join(filter(None, [cell["verdict"], cell["finding"] or cell["cap"]])))
-    return f'<td class="{cell["verdict"]}"><a href="#{_anchor(cell)}">{words.replace(" ", "<br>")}</a>'
+    words = map(escape, filter(None, [cell["verdict"], cell["finding"] or cell["cap"]]))
+    return f'<td class="{cell["verdict"]}"><a href="#{_anchor(cell)}">{"<br>".join(words)}</a>'
 
 
 def _grid(cells: Sequence[Cell]) -> str:
@@ -95,9 +95,10 @@ def html(cells: Sequence[Cell]) -> str:
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
         f"<style>{STYLE}</style><h1>{title}</h1>",
         "<p>Each cell connects, moves verified data of mixed sizes, has its connection broken,",
-        "recovers and tears down. A <b>refusal</b> never connects, and names the cap that stops it.",
+        "recovers and tears down. A <b>refusal</b> never connects, because of a cap.",
         "A <b>finding</b> goes wrong in some other way. Choose a cell to see what it did.",
-        f"<p>Passes: {counts['pass']}. Refusals: {counts['refusal']}. Findings: {counts['finding']}.",
+        f"<p>Passes: {counts['pass']}. Refusals: {counts['refusal']}.",
+        f"Findings: {counts['finding']}.",
         *(_grid([cell for cell in cells if cell["kernel"] == kernel]) for kernel in kernels),
         *map(_details, cells),
         "",

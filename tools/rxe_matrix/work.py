@@ -23,11 +23,15 @@ def move(size: int, count: int = 3) -> None:
         storage.write_and_verify(Path(path), size=size, count=count)
 
 
-def disconnect() -> None:
-    """Fail every QP of the client."""
+def hasten_reconnects() -> None:
     for pattern in RECONNECT_DELAYS:
         for delay in Path("/sys/class").glob(pattern):
             delay.write_text("1")
+
+
+def disconnect() -> None:
+    """Fail every QP of the client."""
+    hasten_reconnects()
     run("rxe-caps", "fault", "arm", network.FAR.device, "qp_fatal")
     if " hits=0 " in Path("/sys/kernel/rxe_caps/links/rxe1/faults/armed").read_text():
         raise GuestError("the client had no connection to break")

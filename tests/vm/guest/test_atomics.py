@@ -2,8 +2,8 @@
 """Fetch-and-add, compare-and-swap, ATOMIC_WRITE and FLUSH."""
 
 import pytest
-from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, pair, poll
 from harness.release import needs_flush
+from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, pair, poll
 from pyverbs import enums as e
 
 ADD, SWAP = e.IBV_WR_ATOMIC_FETCH_AND_ADD, e.IBV_WR_ATOMIC_CMP_AND_SWP

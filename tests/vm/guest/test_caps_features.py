@@ -7,8 +7,8 @@ from contextlib import nullcontext
 import pytest
 from harness.caps import pins, post_is_refused, recorded, refused_by
 from harness.kernel_verbs import KernelHost
-from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, UC, UD, connect, exchange, pair
 from harness.release import HAS_FLUSH, needs_flush
+from harness.verbs import ALL_ACCESS, REMOTE_ACCESS, UC, UD, connect, exchange, pair
 from pyverbs import enums as e
 from pyverbs.mr import MW
 from pyverbs.srq import SrqAttr

@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 from harness import caps
-from harness.release import HAS_FLUSH
 from harness.caps import CHECKOUT, TABLE
 from harness.link import ROOT, defaults
+from harness.release import HAS_FLUSH
 
 pytest_plugins = ["harness.consumers"]
 

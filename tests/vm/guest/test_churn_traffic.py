@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Devices, netdevs, namespaces, processes and the module go away under traffic, in a seeded order."""
+"""Devices, netdevs, namespaces, processes and the module go away under traffic, by a seed."""
 
 import os
 import random

@@ -10,8 +10,8 @@ import pytest
 from harness import netns_mode
 from harness.caps import fails_with
 from harness.kernel_verbs import KernelHost
-from harness.release import RELEASE
 from harness.link import ROOT, Link
+from harness.release import RELEASE
 from harness.verbs import exchange, pair, refused
 from pyverbs import enums as e
 

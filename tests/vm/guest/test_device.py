@@ -7,8 +7,8 @@ import re
 import pytest
 from harness import bench, net
 from harness.link import gid_of
-from harness.verbs import ALL_ACCESS, pair, refused
 from harness.release import RELEASE
+from harness.verbs import ALL_ACCESS, pair, refused
 from pyverbs import enums as e
 from pyverbs.device import Context
 

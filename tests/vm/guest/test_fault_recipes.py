@@ -19,7 +19,8 @@ ONE_QUEUE = "--nr-io-queues=1"
 
 
 @pytest.mark.parametrize(
-    "fault", ["status opcode=send status=RETRY_EXC_ERR nth=10", "qp_fatal nth=10", "cq_error nth=10"]
+    "fault",
+    ["status opcode=send status=RETRY_EXC_ERR nth=10", "qp_fatal nth=10", "cq_error nth=10"],
 )
 def test_nvme_reconnects_and_loses_nothing(links, arm, kernel_log, fault):
     with nvme.across_pair(ONE_QUEUE, "--reconnect-delay=1") as disk:

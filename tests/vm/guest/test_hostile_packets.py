@@ -56,7 +56,7 @@ class Target:
 
 
 def message(draw, target, kind):
-    """Return the opcodes and bodies of a well-formed request, or of a response that nobody wants."""
+    """Return the opcodes and bodies of a well-formed request, or of an unwanted response."""
     at, size = target.draw(draw), draw.choice([0, 8, 8, MTU])
     if kind == UD:
         return [(Op.SEND_ONLY, bytes.fromhex("1122334400000011") + pattern(size))]

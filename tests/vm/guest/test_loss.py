@@ -86,7 +86,9 @@ def test_a_silent_peer_uses_up_the_retries(near, far, retries):
         b.post_recv()
     with (
         net.netfilter(prerouting=f"ip saddr {far.addr} drop"),
-        near.link.counting("retry_exceeded_err", "completer_retry_err", "early_retransmits") as rise,
+        near.link.counting(
+            "retry_exceeded_err", "completer_retry_err", "early_retransmits"
+        ) as rise,
         Tap(near.link.netdev) as tap,
     ):
         start = time.monotonic()

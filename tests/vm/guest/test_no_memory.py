@@ -80,7 +80,9 @@ def add_link(netlink, link):
     """Without the rdma tool, whose own allocations would outnumber these."""
     body = b""
     for kind, text in ((DEV_NAME, link.name), (LINK_TYPE, "rxe"), (NDEV_NAME, link.netdev)):
-        body += struct.pack("HH", len(text) + 5, kind) + text.encode().ljust(len(text) + 4 & ~3, b"\0")
+        body += struct.pack("HH", len(text) + 5, kind) + text.encode().ljust(
+            len(text) + 4 & ~3, b"\0"
+        )
     netlink.send(struct.pack("IHHII", 16 + len(body), NEWLINK, REQUEST_AND_ACK, 0, 0) + body)
     if error := struct.unpack_from("i", netlink.recv(4096), 16)[0]:
         raise OSError(-error, os.strerror(-error))

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from harness.release import RELEASE
 from harness import netns_mode
 from harness.programs import started
+from harness.release import RELEASE
 
 from rxe_vm.guest.shell import run
 

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Troubles that users met on adapters, in plain verbs. tools/finding has those of the ULPs."""
+
+import errno
+
+import pytest
+from harness import net
+from harness.caps import links_with
+from harness.verbs import connect, exchange, outcomes, pair, poll, recv_wr, refused, stays_empty
+from pyverbs import enums as e
+from pyverbs.srq import SrqAttr
+
+from rxe_vm.guest.shell import wait_for
+
+pytest_plugins = ["harness.faults"]
+
+
+@pytest.fixture
+def hosts(open_host):
+    return lambda **caps: [open_host(link) for link in links_with(caps)]
+
+
+def test_a_read_depth_of_16_holds_back_the_17th_read(hosts, arm):
+    near, far = hosts(max_qp_init_rd_atom=16)
+    with refused(errno.EINVAL):
+        near.endpoint().connect(far.endpoint(), max_rd_atomic=17)
+    a, _ = pair(near, far, attributes={"timeout": 0})
+    arm(near.link, "delay opcode=response us=60000000")
+    with near.link.counting("sent_pkts") as rise:
+        a.post_chain([a.wr(e.IBV_WR_RDMA_READ, a.buf.sge(8)) for _ in range(17)])
+        assert stays_empty(a.scq)
+    assert rise == {"sent_pkts": 16}
+
+
+def test_a_device_wide_read_budget_serves_one_deep_qp_or_many_shallow(hosts):
+    near, far = hosts(max_res_rd_atom=16, max_qp_rd_atom=16)
+    first, second, third = (near.endpoint() for _ in range(3))
+    first.connect(far.endpoint(), e.IBV_QPS_RTR, max_dest_rd_atomic=16)
+    with refused(errno.EINVAL):
+        second.connect(far.endpoint(), e.IBV_QPS_RTR, max_dest_rd_atomic=16)
+    first.qp.close()
+    second.move_to(e.IBV_QPS_RESET)
+    for end in (second, third):
+        end.connect(far.endpoint(), e.IBV_QPS_RTR, max_dest_rd_atomic=1)
+    assert second.state == third.state == e.IBV_QPS_RTR
+
+
+def test_a_cq_that_cannot_be_resized_still_works(hosts):
+    near, far = hosts(cq_resize="off", queue_rounding="exact")
+    cq = near.cq(4096)
+    with refused(errno.EOPNOTSUPP):
+        cq.resize(8192)
+    assert cq.cqe == 4096
+    exchange(*connect(near.endpoint(scq=cq), far.endpoint()))
+
+
+def test_a_cq_over_the_ceiling_is_refused_and_not_trimmed(hosts):
+    near, _ = hosts(max_cqe=65435)
+    assert near.cq(65435).cqe >= 65435
+    with refused(errno.EINVAL):
+        near.cq(86 * 768)
+
+
+def test_an_overrun_cq_fails_its_qp_and_no_other(hosts):
+    near, far = hosts(queue_rounding="exact")
+    bystanders = pair(near, far)
+    a, _ = connect(near.endpoint(depth=256, scq=near.cq(16)), far.endpoint())
+    a.post_chain([a.wr(e.IBV_WR_RDMA_WRITE, a.buf.sge(8)) for _ in range(200)])
+    near.expect_event(e.IBV_EVENT_CQ_ERR, a.scq)
+    assert (a.state, a.scq.poll(200)[0]) == (e.IBV_QPS_ERR, 16)
+    exchange(*bystanders)
+
+
+def test_a_starved_srq_warns_once_and_resumes_when_refilled(hosts):
+    near, far = hosts(queue_rounding="exact")
+    srq = near.srq(64)
+    a, b = connect(far.endpoint(depth=128), near.endpoint(srq=srq))
+    for _ in range(64):
+        b.post_recv()
+    srq.modify(SrqAttr(srq_limit=8), e.IBV_SRQ_LIMIT)
+    naks = far.link.counter("rcvd_rnr_err")
+    a.post_chain([a.wr(e.IBV_WR_SEND, a.buf.sge(8), wr_id=n) for n in range(128)])
+    poll(b.rcq, 64)
+    wait_for("RNR NAKs", lambda: far.link.counter("rcvd_rnr_err") > naks)
+    for _ in range(64):
+        srq.post_recv(recv_wr(b.buf.sge()))
+    assert outcomes(poll(a.scq, 128)) == [(n, e.IBV_WC_SUCCESS) for n in range(128)]
+    assert near.events() == [e.IBV_EVENT_SRQ_LIMIT_REACHED]
+
+
+def test_a_port_flap_moves_the_gid_and_leaves_the_old_qp_dead(near, far, open_host, cleanup):
+    link, old_index = near.link, near.gid_index
+    # Removing the pair has the next test make it afresh.
+    cleanup.callback(wait_for, "the links to go", lambda: not link.exists() and not far.link.exists())
+    cleanup.callback(net.ip, f"link del {link.netdev}")
+    a, _ = pair(near, far, attributes={"timeout": 12})
+    a.do(e.IBV_WR_RDMA_WRITE, a.buf.sge())
+    net.ip(f"addr del {link.addr}/24 dev {link.netdev}", f"link set {link.netdev} down")
+    events = near.expect_event(e.IBV_EVENT_PORT_ERR)
+    a.do(e.IBV_WR_RDMA_WRITE, a.buf.sge(), status=e.IBV_WC_RETRY_EXC_ERR)
+
+    # Another address is quicker to come back, and takes the old index.
+    net.ip(f"link set {link.netdev} up")
+    for number in range(old_index):
+        net.ip(f"addr add 198.51.100.{number + 1}/24 dev {link.netdev}")
+        link.gid_index(f"198.51.100.{number + 1}")
+    net.ip(f"addr add {link.addr}/24 dev {link.netdev}")
+    net.ip(f"route add {far.addr} dev {link.netdev} table 100")
+    events += near.expect_event(e.IBV_EVENT_PORT_ACTIVE) + near.events()
+    assert e.IBV_EVENT_GID_CHANGE in events
+
+    again = open_host(link)
+    assert (again.gid_index != old_index, a.state) == (True, e.IBV_QPS_ERR)
+    net.introduce(link.addr, far.addr)
+    exchange(*pair(again, far))
