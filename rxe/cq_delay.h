@@ -9,6 +9,7 @@ struct rxe_cq;
 
 struct rxe_cq_delay {
 	struct hrtimer timer;
+	ktime_t until;
 	u32 hidden;
 	bool solicited;		/* one of them is */
 };

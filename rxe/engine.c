@@ -144,9 +144,7 @@ void rxe_engine_lock(struct rxe_qp *qp)
 	local_bh_disable();
 	spin_lock(&qp->lock);
 	/* What was posted leaves before the caller changes the state. */
-	if (hrtimer_is_queued(&qp->burst.timer) || work_pending(&qp->work) ||
-	    work_pending(&qp->odd_work))
-		run_round(qp, RXE_PACE_DOORBELL);
+	run_round(qp, RXE_PACE_DOORBELL);
 }
 
 void rxe_engine_unlock(struct rxe_qp *qp)

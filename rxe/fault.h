@@ -14,6 +14,8 @@
 
 #define RXE_MAX_FAULTS		16
 #define RXE_FAULT_CERTAIN	1000000		/* a probability of 1 */
+/* How soon whatever a fault holds up notices that it was cleared. */
+#define RXE_FAULT_POLL		(10 * NSEC_PER_MSEC)
 
 #define RXE_FAULT_KINDS(X)								\
 	X(drop) X(corrupt) X(duplicate) X(delay) X(reorder) X(rnr) X(status) X(slow)	\

@@ -129,6 +129,9 @@ void rxe_fault_release(struct rxe_qp *qp)
 		__skb_unlink(skb, &qp->held);
 		if (held(skb)->direction == RXE_RX) {
 			rxe_rx_enqueue(qp->dev, qp->qpn, skb);
+		} else if (rxe_port_forced_down(qp->dev) || READ_ONCE(qp->dev->unplugged)) {
+			rxe_count(qp->dev, send_err);
+			kfree_skb(skb);
 		} else {
 			memset(skb->cb, 0, sizeof(skb->cb));
 			rxe_tx_emit(qp, skb);

@@ -5,9 +5,6 @@
 #include "qp_state.h"
 #include "srq.h"
 
-/* How soon a stalled queue notices that its fault was cleared. */
-#define STALL_POLL	(10 * NSEC_PER_MSEC)
-
 static struct rxe_occasion occasion_of(const struct rxe_qp *qp, enum ib_wc_opcode opcode)
 {
 	static const u16 operations[] = {
@@ -71,7 +68,7 @@ static bool stalls(struct rxe_qp *qp)
 		stall->fault = 0;
 		return false;
 	}
-	rxe_engine_wake_in(qp, min_t(ktime_t, left, STALL_POLL));
+	rxe_engine_wake_in(qp, min_t(ktime_t, left, RXE_FAULT_POLL));
 	return true;
 }
 

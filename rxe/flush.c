@@ -83,6 +83,9 @@ bool rxe_flush(struct rxe_qp *qp)
 
 	if (flush_receives(qp, &budget) && qp->last_wqe_due) {
 		qp->last_wqe_due = false;
+		/* No flush follows an SRQ's receives, to bring out those that a fault hides. */
+		scoped_guard(spinlock_irqsave, &qp->recv.cq->lock)
+			rxe_cq_reveal(qp->recv.cq);
 		rxe_events_raise(&qp->events, IB_EVENT_QP_LAST_WQE_REACHED);
 	}
 	if (qp->user && !qp->srq)

@@ -23,7 +23,7 @@ MODULE_PARM_DESC(gids, "Entries in a RoCE port's GID table, from 2 to 1024");
 static bool port_works(struct rxe_dev *dev)
 {
 	return netif_running(dev->ndev) && netif_carrier_ok(dev->ndev) &&
-	       !rxe_port_forced_down(dev);
+	       !READ_ONCE(dev->faults->port_down);
 }
 
 /* The active MTU in bytes. Any context. */

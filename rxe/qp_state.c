@@ -207,7 +207,8 @@ int rxe_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask, struct 
 		return -EINVAL;
 
 	/* No fault keeps a QP from being drained. */
-	if (!(mask & IB_QP_STATE) || (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
+	if (!(mask & IB_QP_STATE) ||
+	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
 		err = rxe_fault_verb(&who, RXE_MODIFY_QP, qp->qpn);
 	if (!err && mask & IB_QP_AV)
 		err = rxe_vector_init(&change.vector, qp->dev, &attr->ah_attr);

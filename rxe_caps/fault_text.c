@@ -162,7 +162,8 @@ static int parse_item(struct rxe_fault *fault, const char *name, const char *val
 		if (strcasecmp(name, key.name))
 			continue;
 		if (!value)
-			return rxe_refuse(why, -EINVAL, "%s has no value: write key=value", key.name);
+			return rxe_refuse(why, -EINVAL, "%s has no value: write key=value",
+					  key.name);
 
 		fault->given |= BIT(id);
 		if (id == RXE_KEY_probability)
@@ -191,7 +192,7 @@ static const char *contradiction(const struct rxe_fault *fault)
 		return "qp cannot select a verb that creates";
 	if (rxe_fault_is_immediate(fault) &&
 	    given & (fault->kind < RXE_FAULT_port_down ? KEY(opcode) : SELECTORS))
-		return "an event with no nth, every or probability comes at once, and on no request";
+		return "an event with no nth, every or probability comes at once, on no request";
 	return NULL;
 }
 

@@ -201,6 +201,7 @@ static int commit_device(struct rxe_link *link, struct rxe_dev *old,
 
 int rxe_link_commit(struct rxe_link *link, char *changes, bool force, struct rxe_why *why)
 {
+	bool restage = changes && *changes;
 	struct rxe_settings settings;
 	struct rxe_dev *old;
 	int err;
@@ -221,7 +222,7 @@ int rxe_link_commit(struct rxe_link *link, char *changes, bool force, struct rxe
 	err = commit_device(link, old, &settings, force, why);
 	put_device(&old->ib.dev);
 
-	if (!err && changes) {
+	if (!err && restage) {
 		guard(mutex)(&link->config.lock);
 		link->config.staged = settings;
 	}

@@ -15,6 +15,8 @@ static void announce_port(struct rxe_link *link)
 	if (dev) {
 		rxe_port_refresh(dev);
 		ib_device_put(&dev->ib);
+		/* The core delivers each event from a work of its own, and in any order. */
+		flush_workqueue(ib_wq);
 	}
 }
 

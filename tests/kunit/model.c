@@ -12,7 +12,7 @@ static ktime_t now;
 #define jiffies			((unsigned long)(INITIAL_JIFFIES + nsecs_to_jiffies(now)))
 #define sk_wmem_alloc_get(sk)	0
 #define rxe_faults_ever()	false
-#define rxe_events_raise(events, type)	rxe_qp_fail(qp)
+#define rxe_events_raise(...)	rxe_qp_fail(qp)
 #define RXE_TRACE_H
 #define trace_rxe_retransmit(...)
 #define trace_rxe_rnr(...)
@@ -200,7 +200,8 @@ u32 model_register(struct model *model, void *memory, size_t size)
 	region->length = size;
 	region->access = IB_ACCESS_LOCAL_WRITE | RXE_ACCESS_REMOTE;
 	region->valid = true;
-	KUNIT_ASSERT_EQ(model->test, rxe_region_publish(&dev->regions, &dev->next_region, region), 0);
+	KUNIT_ASSERT_EQ(model->test, rxe_region_publish(&dev->regions, &dev->next_region, region),
+			0);
 	return region->key;
 }
 

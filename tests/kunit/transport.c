@@ -136,7 +136,8 @@ static void completed(struct model_end *end, const struct ib_wc *wc)
 
 	KUNIT_ASSERT_EQ(test, wc->wr_id, self->completed);
 	if (message->kind == READ)
-		KUNIT_ASSERT_EQ(test, memcmp(result, peer->noise + message->from, message->length), 0);
+		KUNIT_ASSERT_EQ(test, memcmp(result, peer->noise + message->from, message->length),
+				0);
 	if (message->kind == ADD)
 		KUNIT_ASSERT_EQ(test, *result, message->sum);
 	self->completed++;

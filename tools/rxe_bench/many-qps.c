@@ -143,7 +143,7 @@ static void post(int index)
 	};
 
 	if (ibv_post_send(near.qps[index], &wr, &bad))
-		errx(1, "cannot post");
+		errx(1, "a WRITE was refused");
 }
 
 /* The rate counts everything from the first post to the last completion. */

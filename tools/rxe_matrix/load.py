@@ -47,8 +47,25 @@ def nfs() -> None:
     for event in troubles:
         (TRACING / "events/rpcrdma" / event / "enable").write_text("1")
     # The server reads as fast as the client asks, unless its requests take a while.
-    run("rxe-caps", "fault", "arm", NEAR.device, "stall", "opcode=read", "us=2000000", "times=3", "every=50")
-    shape = ["--rw=write", "--bs=1m", "--size=32m", "--iodepth=32", "--numjobs=16", "--iomem_align=512"]
+    run(
+        "rxe-caps",
+        "fault",
+        "arm",
+        NEAR.device,
+        "stall",
+        "opcode=read",
+        "us=2000000",
+        "times=3",
+        "every=50",
+    )
+    shape = [
+        "--rw=write",
+        "--bs=1m",
+        "--size=32m",
+        "--iodepth=32",
+        "--numjobs=16",
+        "--iomem_align=512",
+    ]
     status = subprocess.call(["timeout", "60", *FIO, *shape], stdout=subprocess.DEVNULL)
     trace = (TRACING / "trace").read_text()
     for event, what in troubles.items():

@@ -82,6 +82,25 @@ def test_a_slow_completion_holds_back_those_behind_it(host, peer, arm):
     assert time.monotonic() - start >= 0.4
 
 
+def test_a_slow_completion_comes_when_the_fault_is_cleared(host, peer, arm):
+    a, _ = pair(host, peer)
+    arm(host.link, "slow us=60000000")
+    write(a, 1)
+    assert stays_empty(a.scq)
+    clear(host.link)
+    a.sent()
+
+
+def test_an_srqs_slow_receive_comes_before_the_last_wqe_event(near, far, arm):
+    a, b = connect(near.endpoint(srq=near.srq()), far.endpoint())
+    arm(near.link, "slow us=60000000")
+    a.post_recv()
+    b.do(e.IBV_WR_SEND, b.buf.sge(8))
+    a.move_to(e.IBV_QPS_ERR)
+    near.expect_event(e.IBV_EVENT_QP_LAST_WQE_REACHED, a.qp)
+    assert a.rcq.poll(1)[0] == 1
+
+
 def test_a_stalled_queue_goes_on_when_the_fault_is_cleared(host, peer, arm):
     a, _ = pair(host, peer)
     arm(host.link, "stall nth=2")
@@ -193,6 +212,26 @@ def test_a_connection_rides_out_a_short_port_down(near, far, arm):
     assert near.expect_event(e.IBV_EVENT_PORT_ACTIVE) == [e.IBV_EVENT_PORT_ERR]
 
 
+def test_the_shortest_port_down_is_heard_in_order(near, arm):
+    for _ in range(10):
+        clear(near.link)
+        arm(near.link, "port_down us=1")
+        assert near.expect_event(e.IBV_EVENT_PORT_ACTIVE) == [e.IBV_EVENT_PORT_ERR]
+
+
+def test_a_delayed_packet_does_not_leave_a_port_that_is_down(near, far, arm):
+    a, b = pair(near, far, UD)
+    b.post_recv()
+    arm(near.link, "port_down nth=2")
+    arm(near.link, "delay dir=tx us=200000")
+    before = near.link.counter("send_err")
+    a.post_chain([a.wr(e.IBV_WR_SEND, a.buf.sge(8)) for _ in range(2)])
+    wait_for("both to be lost", lambda: near.link.counter("send_err") == before + 2)
+    assert stays_empty(b.rcq)
+    clear(near.link)
+    near.expect_event(e.IBV_EVENT_PORT_ACTIVE)
+
+
 def test_device_fatal_fails_every_qp(near, far, arm):
     ends = [pair(near, far)[0] for _ in range(2)]
     arm(near.link, "device_fatal")
@@ -203,12 +242,15 @@ def test_device_fatal_fails_every_qp(near, far, arm):
 def test_an_unplug_replaces_the_device(near, far, arm, open_host):
     a, _ = pair(near, far)
     inode = near.link.device.stat().st_ino
+    near.link.stage(max_sgl_rd=5)
     arm(near.link, "unplug nth=1")
     write(a, 1)
     near.expect_event(e.IBV_EVENT_DEVICE_FATAL)
     wait_for("a new device", lambda: near.link.identity() not in (None, inode))
     wait_for("its verbs device", lambda: b"rxe0" in [one.name for one in get_device_list()])
     carries_traffic(open_host(near.link), far)
+    assert (near.link.active("max_sgl_rd"), near.link.staged("max_sgl_rd")) == (0, 5)
+    near.link.commit("revert")
 
 
 OBSTACLES = [

@@ -91,7 +91,9 @@ def test_a_starved_srq_warns_once_and_resumes_when_refilled(hosts):
 def test_a_port_flap_moves_the_gid_and_leaves_the_old_qp_dead(near, far, open_host, cleanup):
     link, old_index = near.link, near.gid_index
     # Removing the pair has the next test make it afresh.
-    cleanup.callback(wait_for, "the links to go", lambda: not link.exists() and not far.link.exists())
+    cleanup.callback(
+        wait_for, "the links to go", lambda: not link.exists() and not far.link.exists()
+    )
     cleanup.callback(net.ip, f"link del {link.netdev}")
     a, _ = pair(near, far, attributes={"timeout": 12})
     a.do(e.IBV_WR_RDMA_WRITE, a.buf.sge())

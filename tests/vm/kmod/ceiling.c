@@ -23,8 +23,9 @@ static int measure(char *text, const struct kernel_param *param)
 			memcpy(memory[1] + offset, memory[0] + offset, RXE_MAX_MTU);
 		barrier_data(memory);
 	}
-	return sysfs_emit(text, "%llu\n", div64_u64((u64)PACKETS * RXE_MAX_MTU / SZ_1M * NSEC_PER_SEC,
-						    ktime_get_ns() - start));
+	return sysfs_emit(text, "%llu\n",
+			  div64_u64((u64)PACKETS * RXE_MAX_MTU / SZ_1M * NSEC_PER_SEC,
+				    ktime_get_ns() - start));
 }
 
 module_param_call(crc32, NULL, measure, &crc, 0400);

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""--patch, and the findings that it cures."""
+
+import pytest
+from calling import SETUP, call, run_script
+
+from rxe_matrix.findings import FINDINGS
+from rxe_vm import CHECKOUT
+from rxe_vm.source_modules import read_patch
+
+PATCH = CHECKOUT / "patches/cq-pool-loop.patch"
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("Dear list,\n", "changes no file"),
+        ("+++ b/mm/slub.c\n", "changes mm/slub.c, but --patch reaches only"),
+        ("+++ b/net/rds/../../../x\n", "changes ../x"),
+        ("+" * 2**20 + "\n", "the most that a patch may be"),
+    ],
+    ids=["no_diff", "built_in_code", "outside", "huge"],
+)
+def test_a_patch_that_cannot_be_used_is_refused(text, complaint, tmp_path):
+    (tmp_path / "my.patch").write_text(text)
+    result = run_script("true", "--patch=my.patch", cwd=tmp_path)
+    assert result.returncode == SETUP
+    assert complaint in result.stderr
+
+
+def test_a_patch_saved_on_windows_is_the_same_patch(tmp_path):
+    saved = tmp_path / "saved.patch"
+    saved.write_bytes(b"\xef\xbb\xbf" + PATCH.read_bytes().rstrip(b"\n").replace(b"\n", b"\r\n"))
+    assert read_patch(saved) == read_patch(PATCH)
+    assert read_patch(saved).folders == ["drivers/infiniband/core", "drivers/infiniband/ulp/srpt"]
+
+
+def test_the_manual_has_every_finding():
+    manual = (CHECKOUT / "Documentation/findings.md").read_text()
+    assert [name for name in FINDINGS if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(
+    ("name", "kernel"), [(name, kernel) for name, one in FINDINGS.items() for kernel in one.kernels]
+)
+def test_a_finding_shows_and_its_fix_cures_it(name, kernel):
+    curable = FINDINGS[name].cure or FINDINGS[name].cause
+    for options in ([], ["--fixed"]) if curable else ([],):
+        result = call("tools/finding", name, f"--kernel={kernel}", *options)
+        assert result.returncode == 0, result.stdout + result.stderr
