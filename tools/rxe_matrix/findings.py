@@ -57,22 +57,27 @@ FINDINGS = {
         cure=_patch("read-depth-256"),
     ),
     "nvmet-flush-cqes": Finding(
-        "nvme", "--profile=qedr", "overr", f"{LOAD} flush", cure=_patch("nvmet-flush-cqes"),
+        "nvme", "--profile=qedr", r"overrun: CQ .*\(nvmet", f"{LOAD} flush",
+        cure=_patch("nvmet-flush-cqes"),
     ),
     "isert-flush-cqes": Finding(
-        "iser", "--profile=qedr --cap=max_sge_rd=2", "overr", f"{LOAD} flush", cure=_patch("isert-flush-cqes"),
+        "iser", "--profile=qedr --cap=max_sge_rd=1 --append=ib_iser.max_sectors=4096",
+        r"overrun: CQ .*\(ib_isert", f"{LOAD} flush", cure=_patch("isert-flush-cqes"),
     ),
     "smb-send-queue": Finding("smb", "--profile=mlx5", "send queue", f"{LOAD} large"),
     "isert-send-queue": Finding(
-        "iser", "--profile=qedr", "send queue", f"{LOAD} large",
+        "iser", "--profile=qedr --append=ib_iser.max_sectors=32768", r"send queue with .*\(isert",
+        f"{LOAD} large", cure="--append=ib_isert.sg_tablesize=4096",
     ),
     "rw-mr-pool": Finding(
-        "nfs", "--cap=max_sgl_rd=3", "the server ran out of MRs", f"{LOAD} nfs", ("stable",),
+        "nfs", "--cap=max_sgl_rd=3 --peer-profile=rxe_matrix/8-page-mrs.profile",
+        "the server reached", f"{LOAD} nfs svcrdma_dma_map_rw_err", ("stable",),
         cause=_patch("revert-rw-fallback"),
     ),
     "nfs-send-queue": Finding(
-        "nfs", "--append=ib_core.force_mr=1 --cap=queue_rounding=exact",
-        "the server ran out of send queue", f"{LOAD} nfs", ("stable",),
+        "nfs", "--append=ib_core.force_mr=1 --cap=queue_rounding=exact"
+        " --peer-profile=rxe_matrix/16-page-mrs.profile",
+        "the server reached", f"{LOAD} nfs svcrdma_sq_full", ("stable",),
         cause=_patch("revert-nfs-send-queue"),
     ),
     "smb-three-sges": Finding(

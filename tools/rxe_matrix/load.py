@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from rxe_vm.guest import devices
@@ -18,11 +19,17 @@ PATH = os.environ.get("RXE_BLOCK_DEV") or f"{os.environ['RXE_MOUNT']}/file"
 FIO = ["fio", "--name=load", f"--filename={PATH}", "--direct=1", "--ioengine=libaio"]
 
 
+def allow_large_requests() -> None:
+    if disk := os.environ.get("RXE_BLOCK_DEV"):
+        queue = Path("/sys/block", Path(disk).name, "queue")
+        (queue / "max_sectors_kb").write_text((queue / "max_hw_sectors_kb").read_text())
+
+
 def flush() -> None:
     """Break the server's connection while its send queue is full of the READs of large writes."""
     work.hasten_reconnects()
     run("rxe-caps", "fault", "arm", NEAR.device, "stall", "opcode=read")
-    writes = [*FIO, "--rw=write", "--bs=1m", "--size=120m", "--iodepth=120"]
+    writes = [*FIO, "--rw=write", "--bs=2m", "--size=120m", "--iodepth=60"]
     with subprocess.Popen(["taskset", "1", *writes], stdout=subprocess.DEVNULL):
         before, posted = -1, 0
         while not posted or posted != before:
@@ -41,38 +48,19 @@ def large() -> None:
     run(*FIO, "--rw=read", *shape, *FIO[1:], "--rw=write", *shape)
 
 
-def nfs() -> None:
-    """Sixteen jobs of 1 MiB writes, 32 deep. The server's tracepoints tell what it ran out of."""
-    troubles = {"svcrdma_sq_full": "send queue", "svcrdma_dma_map_rw_err": "MRs"}
-    for event in troubles:
-        (TRACING / "events/rpcrdma" / event / "enable").write_text("1")
-    # The server reads as fast as the client asks, unless its requests take a while.
-    run(
-        "rxe-caps",
-        "fault",
-        "arm",
-        NEAR.device,
-        "stall",
-        "opcode=read",
-        "us=2000000",
-        "times=3",
-        "every=50",
-    )
-    shape = [
-        "--rw=write",
-        "--bs=1m",
-        "--size=32m",
-        "--iodepth=32",
-        "--numjobs=16",
-        "--iomem_align=512",
-    ]
+def nfs(tracepoint: str) -> None:
+    """Sixteen jobs of 1 MiB writes, 32 deep. The server must not reach the tracepoint."""
+    (TRACING / "events/rpcrdma" / tracepoint / "enable").write_text("1")
+    # Requests pile up only while the server's READs take a while.
+    run("rxe-caps", "fault", "arm", NEAR.device, "stall", "opcode=read", "nth=200", "us=3000000")
+    shape = ["--rw=write", "--bs=1m", "--size=8m", "--iodepth=32", "--numjobs=16"]
     status = subprocess.call(["timeout", "60", *FIO, *shape], stdout=subprocess.DEVNULL)
-    trace = (TRACING / "trace").read_text()
-    for event, what in troubles.items():
-        if count := trace.count(f"{event}:"):
-            sys.exit(f"the server ran out of {what} {count} times")
+    if count := (TRACING / "trace").read_text().count(f"{tracepoint}:"):
+        sys.exit(f"the server reached {tracepoint} {count} times")
     sys.exit(status)
 
 
 if __name__ == "__main__":
-    {"flush": flush, "large": large, "nfs": nfs}[sys.argv[1]]()
+    allow_large_requests()
+    loads: dict[str, Callable[..., None]] = {"flush": flush, "large": large, "nfs": nfs}
+    loads[sys.argv[1]](*sys.argv[2:])

@@ -89,6 +89,8 @@ def _source(name: str) -> Path:
 def _kbuild(folders: Sequence[str], options: Sequence[str]) -> str:
     # rnbd looks for rtrs.h in the kernel's tree, of which Debian's headers have only a part.
     lines = ["subdir-ccflags-y := -I$(src)/drivers/infiniband/ulp/rtrs"]
+    # The core's tracepoints include ../../drivers/infiniband/core.
+    lines += ["subdir-ccflags-y += -I$(src)/drivers/infiniband"]
     lines += [f"subdir-ccflags-y += -D{option[:-2]}=1" for option in options if option[-1] == "y"]
     lines += [f"obj-m += {folder}/" for folder in folders]
     return "\n".join([*lines, ""])
