@@ -64,19 +64,22 @@ FINDINGS = {
         "iser", "--profile=qedr --cap=max_sge_rd=1 --append=ib_iser.max_sectors=4096",
         r"overrun: CQ .*\(ib_isert", f"{LOAD} flush", cure=_patch("isert-flush-cqes"),
     ),
-    "smb-send-queue": Finding("smb", "--profile=mlx5", "send queue", f"{LOAD} large"),
+    "smb-send-queue": Finding(
+        "smb", "--profile=mlx5", r"send queue with .*\(smbd", f"{LOAD} large", ("newest",),
+        cure=_patch("smb-send-queue"),
+    ),
     "isert-send-queue": Finding(
         "iser", "--profile=qedr --append=ib_iser.max_sectors=32768", r"send queue with .*\(isert",
         f"{LOAD} large", cure="--append=ib_isert.sg_tablesize=4096",
     ),
+    # With 5 GiB the NFS server takes writes of 1 MiB. The client cuts them by max_sge_rd.
     "rw-mr-pool": Finding(
-        "nfs", "--cap=max_sgl_rd=3 --peer-profile=rxe_matrix/8-page-mrs.profile",
+        "nfs", "--cap=max_sgl_rd=3 --memory=5G",
         "the server reached", f"{LOAD} nfs svcrdma_dma_map_rw_err", ("stable",),
         cause=_patch("revert-rw-fallback"),
     ),
     "nfs-send-queue": Finding(
-        "nfs", "--append=ib_core.force_mr=1 --cap=queue_rounding=exact"
-        " --peer-profile=rxe_matrix/16-page-mrs.profile",
+        "nfs", "--append=ib_core.force_mr=1 --cap=queue_rounding=exact --cap=max_sge_rd=17",
         "the server reached", f"{LOAD} nfs svcrdma_sq_full", ("stable",),
         cause=_patch("revert-nfs-send-queue"),
     ),

@@ -52,7 +52,7 @@ def nfs(tracepoint: str) -> None:
     """Sixteen jobs of 1 MiB writes, 32 deep. The server must not reach the tracepoint."""
     (TRACING / "events/rpcrdma" / tracepoint / "enable").write_text("1")
     # Requests pile up only while the server's READs take a while.
-    run("rxe-caps", "fault", "arm", NEAR.device, "stall", "opcode=read", "nth=200", "us=3000000")
+    run("rxe-caps", "fault", "arm", NEAR.device, "stall opcode=read every=300 times=3 us=2000000")
     shape = ["--rw=write", "--bs=1m", "--size=8m", "--iodepth=32", "--numjobs=16"]
     status = subprocess.call(["timeout", "60", *FIO, *shape], stdout=subprocess.DEVNULL)
     if count := (TRACING / "trace").read_text().count(f"{tracepoint}:"):

@@ -1,4 +1,0 @@
-# An NFS client that offers its data in pieces of 16 pages.
-format=1
-max_sge_rd=1
-max_fast_reg_page_list_len=16
