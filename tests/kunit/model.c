@@ -276,7 +276,7 @@ struct model *model_create(struct kunit *test, const struct weather *weather, u6
 	}
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, model_destroy, model), 0);
 	model->dev.stats = alloc_percpu(struct rxe_stats);
-	KUNIT_ASSERT_NOT_NULL(test, (void __force *)model->dev.stats);
+	KUNIT_ASSERT_TRUE(test, model->dev.stats);
 
 	/* The sequence numbers wrap early in every run. */
 	psn = RXE_PSN_MASK - model_draw(model, 200);

@@ -9,18 +9,18 @@
 #define MAX_LENGTH	2500
 #define MAX_STEPS	60000
 
-enum kind { SEND, WRITE, WRITE_IMM, READ, ADD, NUM_KINDS };
+enum kind { DO_SEND, DO_WRITE, DO_WRITE_IMM, DO_READ, DO_ADD, NUM_KINDS };
 
 static const struct {
 	enum ib_wr_opcode opcode;
 	struct rxe_op op;
 } kinds[NUM_KINDS] = {
-	[SEND] = { IB_WR_SEND_WITH_IMM, { .traits = RXE_SEND | RXE_IMMDT } },
-	[WRITE] = { IB_WR_RDMA_WRITE, { .traits = RXE_WRITE } },
-	[WRITE_IMM] = { IB_WR_RDMA_WRITE_WITH_IMM, { .traits = RXE_WRITE | RXE_IMMDT } },
-	[READ] = { IB_WR_RDMA_READ,
+	[DO_SEND] = { IB_WR_SEND_WITH_IMM, { .traits = RXE_SEND | RXE_IMMDT } },
+	[DO_WRITE] = { IB_WR_RDMA_WRITE, { .traits = RXE_WRITE } },
+	[DO_WRITE_IMM] = { IB_WR_RDMA_WRITE_WITH_IMM, { .traits = RXE_WRITE | RXE_IMMDT } },
+	[DO_READ] = { IB_WR_RDMA_READ,
 		   { .traits = RXE_ANSWERED, .operation = IB_OPCODE_RDMA_READ_REQUEST } },
-	[ADD] = { IB_WR_ATOMIC_FETCH_AND_ADD,
+	[DO_ADD] = { IB_WR_ATOMIC_FETCH_AND_ADD,
 		  { .traits = RXE_ANSWERED | RXE_ATOMIC_ETH, .operation = IB_OPCODE_FETCH_ADD } },
 };
 
@@ -73,15 +73,15 @@ static void post(struct model_end *end, struct rxe_swqe *wqe)
 	message->sum = self->expected.sum;
 
 	local = self->noise + message->from;
-	if (message->kind == READ || message->kind == ADD)
+	if (message->kind == DO_READ || message->kind == DO_ADD)
 		local = memset(self->results[self->posted % MODEL_DEPTH], 0xff, MAX_LENGTH);
-	if (message->kind == READ) {
+	if (message->kind == DO_READ) {
 		remote = peer->noise + message->from;
-	} else if (message->kind == ADD) {
+	} else if (message->kind == DO_ADD) {
 		remote = &peer->target.sum;
 		message->length = sizeof(u64);
 		self->expected.sum += self->posted;
-	} else if (message->kind != SEND) {
+	} else if (message->kind != DO_SEND) {
 		memcpy(self->expected.bytes + to, local, message->length);
 	}
 	message->hash = hash(&self->expected);
@@ -118,7 +118,7 @@ static void received(struct model_end *end, const struct ib_wc *wc)
 	KUNIT_ASSERT_EQ(test, be32_to_cpu(wc->ex.imm_data), self->received);
 	KUNIT_ASSERT_EQ(test, wc->byte_len, message->length);
 	KUNIT_ASSERT_EQ(test, hash(&self->target), message->hash);
-	if (message->kind == SEND)
+	if (message->kind == DO_SEND)
 		KUNIT_ASSERT_EQ(test, memcmp(self->inbox, peer->noise + message->from,
 					     message->length), 0);
 	self->received++;
@@ -135,10 +135,10 @@ static void completed(struct model_end *end, const struct ib_wc *wc)
 		return received(end, wc);
 
 	KUNIT_ASSERT_EQ(test, wc->wr_id, self->completed);
-	if (message->kind == READ)
+	if (message->kind == DO_READ)
 		KUNIT_ASSERT_EQ(test, memcmp(result, peer->noise + message->from, message->length),
 				0);
-	if (message->kind == ADD)
+	if (message->kind == DO_ADD)
 		KUNIT_ASSERT_EQ(test, *result, message->sum);
 	self->completed++;
 }
