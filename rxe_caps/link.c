@@ -38,7 +38,8 @@ static void link_end(struct rxe_link *link)
 		link->dead = true;
 		rxe_names_unlist(link);
 	}
-	kobject_del(&link->config.kobj);
+	if (link->config.kobj.state_in_sysfs)
+		kobject_del(&link->config.kobj);
 	scoped_guard(mutex, &links_lock)
 		list_del(&link->node);
 	/* Last, since `ip link del` returns once this is released. */
