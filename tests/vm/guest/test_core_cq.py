@@ -3,6 +3,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 from harness import trace
@@ -16,6 +17,7 @@ from rxe_vm.guest.shell import run
 pytest_plugins = ["harness.consumers"]
 
 ANY_VECTOR = 2**32 - 1
+UNBOUND_CPUS = Path("/sys/devices/virtual/workqueue/cpumask")
 POLLED = [context for context in Context if context is not Context.DIRECT]
 DIM = {"max_cq_moderation_count": 32, "max_cq_moderation_period": 32, "use_cq_dim": "on"}
 
@@ -48,7 +50,10 @@ def test_each_context_polls_in_its_own_place_and_batches(hosts, context):
 
 
 @contexts(POLLED)
-def test_an_entry_that_misses_the_last_poll_is_polled_for_again(hosts, context):
+def test_an_entry_that_misses_the_last_poll_is_polled_for_again(hosts, context, cleanup):
+    # The handler waits on the processor of vector 0, so the driver's worker needs the other.
+    cleanup.callback(UNBOUND_CPUS.write_text, UNBOUND_CPUS.read_text())
+    UNBOUND_CPUS.write_text("2")
     near, far = hosts()
     pair = Pair(near, far, near.cq(context=context))
     pair.fail()

@@ -190,13 +190,20 @@ static void post_another(struct ib_cq *cq, struct ib_wc *wc)
 {
 	report_completion(cq, wc);
 	WARN_ON(post_empty_write(wc->qp, &reporting_cqe));
-	/* Time for a driver that flushes on another processor. */
-	mdelay(20);
+	/* The driver flushes it in a worker. */
+	for (int ms = 0; ms < PATIENCE_MS; ms++) {
+		if (ib_req_notify_cq(cq, IB_CQ_SOLICITED | IB_CQ_REPORT_MISSED_EVENTS))
+			break;
+		if (in_task())
+			usleep_range(1000, 2000);
+		else
+			mdelay(1);
+	}
 }
 
 /*
  * Posts a request whose handler posts another. A QP in the error state flushes
- * that one after the core's last poll, and before it arms the CQ again.
+ * that one after the core's last poll, and before the core arms the CQ again.
  */
 static int post_relay(const struct field *call)
 {
