@@ -10,7 +10,7 @@ from harness.cm import ConnectionManager
 from harness.ends import ends_with
 from harness.verbs import Host, connect, poll
 from pyverbs import enums as e
-from pyverbs.cq import wc_status_to_str
+from pyverbs.cq import cqe_status_to_str
 
 from rxe_vm.guest import rds, storage, ulps
 from rxe_vm.guest.shell import GuestError
@@ -53,7 +53,7 @@ def _consumer(links: Any, iwarp: bool, queries: bool) -> list[Value]:
         for start in starts:
             a.post(e.IBV_WR_RDMA_READ, sges[start : start + limit], b.buf.at(8 * start))
             if status := poll(a.scq)[0].status:
-                return [limit, wc_status_to_str(status)]
+                return [limit, cqe_status_to_str(status)]
         verdict = "verified" if a.buf.read(len(data)) == data else "wrong data"
         return [limit, f"{verdict}; READs: {len(starts)}"]
 
@@ -78,7 +78,7 @@ def measure(_rounds: int) -> list[Table]:
         both = [value for queries in (False, True) for value in _consumer(links, iwarp, queries)]
         beliefs.rows.append([transport, limit, *both])
         for name in ulps.ULPS:
-            # RDS takes no iWARP device.
-            if not (iwarp and name == "rds"):
+            # RDS takes no iWARP device, and RTRS needs immediate data.
+            if not (iwarp and name in ("rds", "rtrs")):
                 posted[transport].rows.append([limit, name, *_ulp(name, links[0])])
     return [*posted.values(), beliefs]
