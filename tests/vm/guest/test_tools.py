@@ -58,7 +58,9 @@ def test_rping(links, family):
 )  # fmt: skip
 def test_perftest(links, command):
     output = over_tcp(links, *command.split(), "-F", "-n", 20, gid_option="-x")
-    assert re.search(r"^ *\d+ +\d+ +[\d.]+", output, re.M), output
+    # The size and the iterations. Times read "inf" if perftest could not calibrate its clock.
+    iterations = 40 if "-q 2" in command else 20
+    assert re.search(rf"^ *\d+ +{iterations} ", output, re.M), output
 
 
 @pytest.mark.heavy
