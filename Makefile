@@ -16,7 +16,7 @@ VM_FILES = $(DRIVER_FILES) tools/Makefile tools/install-deps tools/rxe-vm \
 	$(shell find tools/rxe_caps tools/rxe_vm tests/kunit tests/vm/kmod -type f \
 		! -name '.*' ! -name '*.pyc' ! -name '*.o' ! -name '*.ko' ! -name '*.mod*' \
 		! -name modules.order)
-MANUAL := README.md $(wildcard Documentation/*.md)
+MANUAL := README.md $(wildcard Documentation/*.md Documentation/figures/*.svg)
 
 # Copies the files $(1) into the folder $(2), with modes that no umask has a say in.
 copy = tar -c --mode=u=rwX,go=rX $(1) | \
