@@ -12,7 +12,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 SOURCES = CHECKOUT / "tools/rxe_caps"
 COMMANDS = [
     *("link add", "link del", "show", "set", "profiles", "caps", "diff", "explain", "watch"),
-    *("report", "import", "export", "resolve"),
+    *("report", "fault arm", "fault list", "fault clear", "import", "export", "resolve"),
 ]
 
 
@@ -20,7 +20,7 @@ def test_help_lists_every_command_with_an_example(tool):
     text = tool("--help")
     assert text == tool("help") == tool("-h") == tool("link", "--help")
     listed = text.partition("Commands:\n")[2].partition("\n\n")[0]
-    assert [line[2:12].strip() for line in listed.splitlines()] == COMMANDS
+    assert [line.split("  ")[1] for line in listed.splitlines()] == COMMANDS
     for command in COMMANDS:
         assert f"\n  rxe-caps {command}" in text
 
