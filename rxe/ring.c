@@ -6,7 +6,7 @@
 #include "compat.h"
 #include "ring.h"
 
-/* Charged to the creator's cgroup; a huge request fails rather than kills. */
+/* Charged to the creator's cgroup; a huge request fails, and calls no OOM killer. */
 #define RING_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
 
 /* Outlives its ring while an mmap() call holds the entry. */

@@ -140,6 +140,8 @@ def test_pinned_memory_is_bounded_by_memlock(links):
 
 
 def fill_a_cgroup(link, group):
+    # 7.3 frees a failed vmalloc() from a worker. A page fault that comes first must wait for it.
+    Path("/proc/self/oom_score_adj").write_text("-1000")
     (group / "cgroup.procs").write_text(str(os.getpid()))
     (host,) = hosts_of_nobody([link])
     before = int((group / "memory.current").read_text())
