@@ -24,6 +24,7 @@ FIGURES = {
     "nvme-write": Figure("NVMe-oF, 128 KiB writes", "MiB/s"),
     "nvme-read": Figure("NVMe-oF, 4 KiB random reads", "k/s"),
     "loss": Figure("WRITE, 64 KiB, 1% loss", "MiB/s"),
+    "loss-trains": Figure("WRITE, 64 KiB, 1% loss, offloads on", "MiB/s"),
     **{f"qps-{n}": Figure(f"WRITE, 64 KiB, QPs: {n:,}", "MiB/s") for n in QP_COUNTS},
     **{f"share-{n}": Figure(f"Slowest of {n:,} QPs, of the mean", "%") for n in QP_COUNTS[1:]},
     **{f"qp-{n}": Figure(f"Creating QP {n:,}", "µs", True) for n in QP_COUNTS[2:]},

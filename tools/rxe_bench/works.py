@@ -3,8 +3,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from rxe_vm.guest import network, nvme
@@ -28,24 +27,24 @@ def _bulk(pair: Pair, program: str, mtu: int = 4096) -> float:
     return perftest.rate(pair, program, BULK, mtu) * BULK / MIB
 
 
-@contextmanager
-def _loss() -> Iterator[None]:
-    """Lose one packet in 100 each way. With offloads on, whole trains would go instead."""
-
-    def offloads(state: str) -> None:
-        for end in (network.NEAR, network.FAR):
-            run("ethtool", "-K", end.netdev, "tx-udp-segmentation", state, "tso", state)
-
-    offloads("off")
+def _lossy_write(pair: Pair) -> float:
+    """Drop one in 100 of what crosses the wire each way, be it a packet or a train."""
     run("nft", "-f", "-", stdin=DROP)
-    yield
+    rate = _bulk(pair, "ib_write_bw")
     run("nft", "delete", "table", "netdev", "bench")
-    offloads("on")
+    return rate
 
 
-def _lossy_write(pair: Pair) -> Sample:
-    with _loss():
-        return {"loss": _bulk(pair, "ib_write_bw")}
+def _offloads(state: str) -> None:
+    for end in (network.NEAR, network.FAR):
+        run("ethtool", "-K", end.netdev, "tx-udp-segmentation", state, "tso", state)
+
+
+def _loss(pair: Pair) -> Sample:
+    _offloads("off")
+    singly = _lossy_write(pair)
+    _offloads("on")
+    return {"loss": singly, "loss-trains": _lossy_write(pair)}
 
 
 def _nvme(pair: Pair) -> Sample:
@@ -79,6 +78,6 @@ MEASURES: dict[str, Callable[[Pair], Sample]] = {
     "send": lambda pair: {"send": perftest.rate(pair, "ib_send_bw", 64) / 1e3},
     "latency": lambda p: dict(zip(("latency", "latency-p99"), perftest.latency(p), strict=True)),
     "nvme": _nvme,
-    "loss": _lossy_write,
+    "loss": _loss,
     "qps": _qps,
 }
