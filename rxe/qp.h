@@ -68,6 +68,7 @@ struct rxe_qp {
 	u32 flush_interval;		/* in jiffies */
 	u16 ip_id;
 	u8 mtu_shift;
+	bool udp_checksums;		/* it has sent a train */
 	bool requester_first;
 	bool overran;			/* one of its CQs did */
 	bool last_wqe_due;

@@ -157,7 +157,10 @@ u8 *rxe_tx_begin(struct rxe_tx *tx, const struct rxe_packet *pkt)
 	return rxe_packet_build(pkt, packet_start(tx));
 }
 
-/* RoCE leaves the UDP checksum at zero, but segmentation insists on one. */
+/*
+ * RoCE leaves the UDP checksum at zero, but segmentation insists on one. GRO lets
+ * a packet without one pass those that it holds, so after a train all have one.
+ */
 static void train_seal(const struct rxe_tx *tx)
 {
 	const struct rxe_vector *vector = &tx->qp->path.vector;
@@ -170,12 +173,15 @@ static void train_seal(const struct rxe_tx *tx)
 		ip_hdr(skb)->tot_len = htons(skb->len);
 	else
 		ipv6_hdr(skb)->payload_len = udp->len;
-	if (tx->segments == 1)
+	if (tx->segments > 1) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+		skb_shinfo(skb)->gso_size = tx->segment_size;
+		skb_shinfo(skb)->gso_segs = tx->segments;
+		tx->qp->udp_checksums = true;
+	}
+	if (!tx->qp->udp_checksums)
 		return;
 
-	skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
-	skb_shinfo(skb)->gso_size = tx->segment_size;
-	skb_shinfo(skb)->gso_segs = tx->segments;
 	skb->ip_summed = CHECKSUM_PARTIAL;
 	skb->csum_start = skb->transport_header;
 	skb->csum_offset = offsetof(struct udphdr, check);

@@ -168,6 +168,21 @@ def test_veth_with_other_offloads(links, check, off, on):
         check(links, through=links[1].netdev)
 
 
+@pytest.mark.parametrize("family", ["addr", "addr6"])
+def test_a_lone_packet_does_not_overtake_a_train_that_gro_holds(links, open_host, family):
+    """The last response has a longer header than the train of two before it, and so goes alone."""
+    near, far = (open_host(link, getattr(link, family)) for link in links)
+    size = 5 * 1024
+    a, _ = pair(near, far, size=size, attributes={"path_mtu": e.IBV_MTU_1024})
+    with (
+        net.features([link.netdev for link in links], ["tx-udp-segmentation", "tso"], ["gro"]),
+        near.link.counting("completer_retry_err") as retries,
+    ):
+        for _ in range(10):
+            a.do(e.IBV_WR_RDMA_READ, a.buf.sge(size))
+    assert retries == {"completer_retry_err": 0}
+
+
 def test_namespaces_at_both_ends(no_links, cleanup):
     spaces = [cleanup.enter_context(net.namespace(name)) for name in ("left", "right")]
     net.ip("link add left netns left type veth peer name right netns right")
