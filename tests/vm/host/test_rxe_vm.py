@@ -60,6 +60,7 @@ def plain_run(tmp_path_factory):
             wait
             cat "/sys/class/net/$RXE_NETDEV/statistics/tx_packets"
         }
+        ip neigh >neighbours
         {
             ping_across "$RXE_ADDR" "$RXE_PEER_ADDR"
             ping_across "$RXE_ADDR6" "$RXE_PEER_ADDR6"
@@ -94,6 +95,12 @@ def test_traffic_between_the_devices_crosses_the_veth_pair(plain_run):
     assert on_lo == "0"
     assert gid == "0000:0000:0000:0000:0000:ffff:c000:0202"
     assert nic == "e1000"
+
+
+def test_the_first_connection_does_not_wait_for_a_neighbour(plain_run):
+    lines = (plain_run[1] / "neighbours").read_text().splitlines()
+    known = {line.split()[0] for line in lines if "lladdr" in line}
+    assert known >= {"192.0.2.1", "192.0.2.2", "fd00:4791::1", "fd00:4791::2"}
 
 
 def test_warning_fails_a_command_that_succeeds_unless_it_was_declared(misbehave):

@@ -51,14 +51,19 @@ def create_pair() -> None:
             (f"ipv6/conf/{end.netdev}/accept_dad", "0"),
         ):
             Path("/proc/sys/net", setting).write_text(value)
+        # veth answers ARP before the RDMA core listens, which then waits out its whole time-out.
+        mac = Path("/sys/class/net", other.netdev, "address").read_text().strip()
+        known = f"lladdr {mac} dev {end.netdev} nud stale"
         ipv4 += [
             f"link set {end.netdev} mtu {MTU} up",
             f"addr add {end.addr}/24 dev {end.netdev}",
             f"route add {other.addr} dev {end.netdev} table {end.table}",
+            f"neigh replace {other.addr} {known}",
         ]
         ipv6 += [
             f"addr add {end.addr6}/64 dev {end.netdev} nodad",
             f"route add {other.addr6} dev {end.netdev} table {end.table}",
+            f"neigh replace {other.addr6} {known}",
         ]
     _ip("-4", ipv4)
     _ip("-6", ipv6)
