@@ -68,6 +68,10 @@ FINDINGS = {
         "smb", "--profile=mlx5", r"send queue with .*\(smbd", f"{LOAD} large", ("newest",),
         cure=_patch("smb-send-queue"),
     ),
+    "smb-drain-cqe": Finding(
+        "smb", "--profile=mlx4", r"overrun: CQ with 256 .*\(cifs", f"{LOAD} remount", ("stable",),
+        cure=_patch("smb-drain-cqe"),
+    ),
     "isert-send-queue": Finding(
         "iser", "--profile=qedr --append=ib_iser.max_sectors=32768", r"send queue with .*\(isert",
         f"{LOAD} large", cure="--append=ib_isert.sg_tablesize=4096",

@@ -8,14 +8,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from rxe_vm.guest import devices
-from rxe_vm.guest.network import NEAR
+from rxe_vm.guest import devices, smb
+from rxe_vm.guest.network import FAR, NEAR
 from rxe_vm.guest.shell import run
 
 from . import work
 
 TRACING = Path("/sys/kernel/tracing")
 PATH = os.environ.get("RXE_BLOCK_DEV") or f"{os.environ['RXE_MOUNT']}/file"
+OVERRUN = "cq_overrun"
 FIO = ["fio", "--name=load", f"--filename={PATH}", "--direct=1", "--ioengine=libaio"]
 
 
@@ -48,6 +49,15 @@ def large() -> None:
     run(*FIO, "--rw=read", *shape, *FIO[1:], "--rw=write", *shape)
 
 
+def remount() -> None:
+    """End SMB connections until a drain gets ahead of the poller, or for 30 seconds."""
+    deadline, count = time.monotonic() + 30, 0
+    while time.monotonic() < deadline and not devices.counters(FAR.device, OVERRUN)[OVERRUN]:
+        with smb.mount():
+            count += 1
+    print(f"{count} connections ended")
+
+
 def nfs(tracepoint: str) -> None:
     """Sixteen jobs of 1 MiB writes, 32 deep. The server must not reach the tracepoint."""
     (TRACING / "events/rpcrdma" / tracepoint / "enable").write_text("1")
@@ -62,5 +72,7 @@ def nfs(tracepoint: str) -> None:
 
 if __name__ == "__main__":
     allow_large_requests()
-    loads: dict[str, Callable[..., None]] = {"flush": flush, "large": large, "nfs": nfs}
+    loads: dict[str, Callable[..., None]] = {
+        load.__name__: load for load in (flush, large, nfs, remount)
+    }
     loads[sys.argv[1]](*sys.argv[2:])

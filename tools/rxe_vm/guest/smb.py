@@ -3,7 +3,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from . import daemon, network, steering
@@ -20,6 +20,12 @@ path = {folder}
 read only = no
 guest ok = yes
 """
+
+
+def mount() -> AbstractContextManager[Path]:
+    """Mount the share over a connection of its own."""
+    options = "rdma,vers=3.1.1,username=nobody-known,password=,noperm,soft,nosharesock"
+    return mounted("cifs", f"//{network.NEAR.addr}/share", options)
 
 
 def _listens(_pid: int) -> bool:
@@ -41,5 +47,4 @@ def across_pair() -> Iterator[Path]:
         mountd = ["ksmbd.mountd", "--nodetach", f"--config={config}", f"--pwddb={users}"]
         stack.enter_context(daemon.running(*mountd, ready=_listens))
         stack.callback(Path("/sys/class/ksmbd-control/kill_server").write_text, "hard")
-        options = "rdma,vers=3.1.1,username=nobody-known,password=,noperm,soft"
-        yield stack.enter_context(mounted("cifs", f"//{network.NEAR.addr}/share", options))
+        yield stack.enter_context(mount())
