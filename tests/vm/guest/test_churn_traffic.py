@@ -63,7 +63,8 @@ UPSETS = {
     "rmmod": lambda _: run("rmmod", "rdma_rxe"),
 }
 if os.environ["RXE_DRIVER"] == "stock":
-    del UPSETS["commit"], UPSETS["rmmod"]
+    # Its links do not go when their netdev changes namespace.
+    del UPSETS["commit"], UPSETS["rmmod"], UPSETS["namespace"]
 
 
 def cycle(draw):
