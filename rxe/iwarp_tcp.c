@@ -7,10 +7,10 @@
 #include "compat.h"
 #include "iwarp_tcp.h"
 
-/* A peer that has said nothing for 20 seconds, though asked, is dead. */
+/* A peer is dead once it leaves a message, or keepalives, unanswered for this long. */
+#define SILENCE_MS		20000
 #define KEEPALIVE_IDLE		10
 #define KEEPALIVE_INTERVAL	2
-#define KEEPALIVE_PROBES	5
 
 /* Its last byte is the protocol's version. */
 static const char magic[] = "rxecaps1";
@@ -55,7 +55,7 @@ static int open_socket(struct rxe_stream *stream, struct net_device *ndev, int f
 	sock_set_keepalive(sock->sk);
 	tcp_sock_set_keepidle(sock->sk, KEEPALIVE_IDLE);
 	tcp_sock_set_keepintvl(sock->sk, KEEPALIVE_INTERVAL);
-	tcp_sock_set_keepcnt(sock->sk, KEEPALIVE_PROBES);
+	tcp_sock_set_user_timeout(sock->sk, SILENCE_MS);
 	rxe_stream_adopt(stream, sock);
 	return 0;
 }

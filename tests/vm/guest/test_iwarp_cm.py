@@ -158,10 +158,10 @@ def test_a_disconnect_may_race_with_the_end_of_its_qp(near, far, cm):
         b.id.expect(Kind.DISCONNECTED, -errno.ECONNRESET)
 
 
-def drop(cleanup, rule):
-    table = f"table inet cut {{ chain in {{ type filter hook input priority 0; {rule} drop; }}; }}"
-    run("nft", "--file", "-", stdin=table)
-    cleanup.callback(run, "nft", "delete", "table", "inet", "cut")
+def drop(cleanup, rule, table="cut"):
+    chain = f"chain in {{ type filter hook input priority 0; {rule} drop; }}"
+    run("nft", "--file", "-", stdin=f"table inet {table} {{ {chain}; }}")
+    cleanup.callback(run, "nft", "delete", "table", "inet", table)
 
 
 def test_a_close_acknowledges_what_arrived_before_it(connected, cleanup):
@@ -182,12 +182,16 @@ def test_dead_and_silent_peers_are_given_up_on(near, far, cm, cleanup):
     unanswered = cm.dial(near.endpoint(), far.addr, listener.port)
     listener.take_request()
 
+    # TCP sends no keepalive while the handshake's last message is in flight.
+    drop(cleanup, f"ip saddr {far.addr} tcp flags == ack", table="acks")
+    unacknowledged, _ = cm.connect(near.endpoint(), far.endpoint())
     drop(cleanup, f"ip saddr {far.addr}")
     unreached = cm.dial(near.endpoint(), far.addr, listener.port)
     busy.post(e.IBV_WR_RDMA_WRITE, busy.buf.sge(8))
     for connect in (unanswered, unreached):
         connect.expect(Kind.UNREACHABLE, -errno.ETIMEDOUT)
     idle.id.expect(Kind.DISCONNECTED, -errno.ETIMEDOUT)
+    unacknowledged.id.expect(Kind.DISCONNECTED, -errno.ETIMEDOUT)
     assert busy.id.next_event().kind == Kind.DISCONNECTED
     assert poll(busy.scq)[0].status in (e.IBV_WC_RETRY_EXC_ERR, e.IBV_WC_WR_FLUSH_ERR)
 
