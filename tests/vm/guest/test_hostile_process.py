@@ -14,6 +14,7 @@ from harness import child, rings
 from harness.kernel_verbs import WR_READ_WITH_INV, WR_REG_MR, WR_REG_MR_INTEGRITY
 from harness.verbs import RC, UC, UD, Host, connect, exchange, pair, refused
 from pyverbs import enums as e
+from pyverbs.pyverbs_error import PyverbsRDMAError
 
 from rxe_vm.guest.shell import run
 
@@ -54,7 +55,12 @@ class Vandal:
     def revive(self):
         for end in (self.a, self.b):
             end.move_to(e.IBV_QPS_RESET)
-        connect(self.a, self.b)
+        try:
+            connect(self.a, self.b)
+        except PyverbsRDMAError as error:
+            # The overrun of a spoilt CQ fails its QPs a moment later, even between these steps.
+            assert error.error_code == errno.EINVAL
+            assert e.IBV_QPS_ERR in (self.a.state, self.b.state)
 
 
 def scribble(targets, values):
